@@ -6,6 +6,7 @@
 #include "stage.h"
 
 struct decoder;
+struct slot;
 struct spectrogram;
 
 struct bare {
@@ -27,6 +28,7 @@ struct bare {
     struct variant (*spectrogram)(const struct machine *machine, const struct spectrogram *step);
     /* One token by capturing again and updating. The variant's round is the position. */
     struct variant (*decoder)(const struct decoder *decoder);
+    struct variant (*pipeline)(const struct slot *slots); /* a run takes all the items through three streams */
     void (*leave_context)(void); /* the thread then has no current context, as in a program that calls only Reel */
 };
 

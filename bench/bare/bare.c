@@ -187,17 +187,10 @@ static void play_timed(const struct player *player) {
     }
 }
 
-static void destroy_event(void *event) {
-    driver.cuEventDestroy(event);
-}
-
 static struct variant timed(struct stage *stage, size_t period) {
     size_t count = (stage->workload->count + period - 1) / period;
     CUevent *events = allocate(count * sizeof *events);
-    for (size_t i = 0; i < count; i++) {
-        DRIVER(cuEventCreate, &events[i], CU_EVENT_DEFAULT);
-        defer(destroy_event, events[i]);
-    }
+    for (size_t i = 0; i < count; i++) events[i] = new_event(CU_EVENT_DEFAULT);
     struct variant variant = new_variant(stage, "two timed events", run_graph);
     struct player *player = variant.state;
     player->play = play_timed;
@@ -250,6 +243,7 @@ const struct bare *bare_open(void) {
                                       .host_loop = host_loop,
                                       .spectrogram = captured_spectrogram,
                                       .decoder = updated_decoder,
+                                      .pipeline = bare_pipeline,
                                       .leave_context = leave_context};
     load_driver();
     return &calls;

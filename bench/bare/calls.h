@@ -14,7 +14,7 @@
     X(cuGraphInstantiateWithFlags) X(cuGraphUpload) X(cuGraphLaunch) X(cuGraphDestroy) X(cuGraphExecDestroy) \
     X(cuGraphExecUpdate) X(cuGraphCreate) X(cuGraphAddKernelNode) X(cuGraphExecKernelNodeSetParams) \
     X(cuModuleLoad) X(cuModuleUnload) X(cuModuleGetFunction) X(cuEventCreate) X(cuEventDestroy) \
-    X(cuEventRecordWithFlags) X(cuCtxSetCurrent)
+    X(cuEventRecordWithFlags) X(cuEventSynchronize) X(cuStreamWaitEvent) X(cuMemcpyHtoDAsync) X(cuCtxSetCurrent)
 /* clang-format on */
 #define AS_MEMBER(name) __typeof__(name) *(name);
 

@@ -30,14 +30,36 @@ static void destroy_player(void *thing) {
     struct player *player = thing;
     driver.cuStreamSynchronize(player->stream);
     drop_all(player);
-    driver.cuStreamDestroy(player->stream);
+}
+
+static void destroy_stream(void *stream) {
+    driver.cuStreamSynchronize(stream);
+    driver.cuStreamDestroy(stream);
+}
+
+CUstream new_bare_stream(void) {
+    CUstream stream;
+    DRIVER(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    defer(destroy_stream, stream);
+    return stream;
+}
+
+static void destroy_event(void *event) {
+    driver.cuEventDestroy(event);
+}
+
+CUevent new_event(unsigned flags) {
+    CUevent event;
+    DRIVER(cuEventCreate, &event, flags);
+    defer(destroy_event, event);
+    return event;
 }
 
 struct variant new_player(const char *name, void (*run)(struct variant *self),
                           void (*play)(const struct player *self)) {
     struct player *player = allocate(sizeof *player);
     player->play = play;
-    DRIVER(cuStreamCreate, &player->stream, CU_STREAM_NON_BLOCKING);
+    player->stream = new_bare_stream();
     defer(destroy_player, player);
     return (struct variant){.name = name, .run = run, .wait = wait_for_player, .state = player};
 }

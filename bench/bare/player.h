@@ -31,7 +31,9 @@ struct player {
 void *pointer_to(reel_buffer buffer);
 CUfunction function_of(reel_kernel kernel); /* the unmodified one */
 
-/* The variant's state is the player, which lasts as long as the attempt. */
+/* These last as long as the attempt. The variant's state is the player. */
+CUstream new_bare_stream(void);
+CUevent new_event(unsigned flags);
 struct variant new_player(const char *name, void (*run)(struct variant *self), void (*play)(const struct player *self));
 void add_blas(struct player *player, const struct machine *machine);
 
@@ -48,5 +50,6 @@ void wait_for_player(struct variant *variant);
 
 struct variant captured_spectrogram(const struct machine *machine, const struct spectrogram *step);
 struct variant updated_decoder(const struct decoder *decoder);
+struct variant bare_pipeline(const struct slot *slots);
 
 #endif

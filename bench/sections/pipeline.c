@@ -1,17 +1,10 @@
-/* Upload, compute and download, through a pipeline and on one stream. */
+/* Upload, compute and download, through a pipeline, on one stream, and through a pipeline of bare calls. */
 #include "bench.h"
+#include "slot.h"
 
-enum { PIPELINE, ONE_STREAM, VARIANTS };
-enum { DEPTH = 4, ITEMS = 48, GPU_WORDS = 2 << 20, CPU_WORDS = 64 << 10 };
-enum { SOURCE, INPUT, OUTPUT, RESULT, BUFFERS };
-static const double SECONDS = 0.6, STAGE_SECONDS = 0.03;
-
-/* What one item in flight uses. */
-struct slot {
-    reel_buffer buffers[BUFFERS];
-    reel_kernel mix;
-    int32_t words, rounds, number;
-};
+enum { PIPELINE, ONE_STREAM, BARE, VARIANTS };
+enum { GPU_WORDS = 2 << 20, CPU_WORDS = 64 << 10 };
+static const double SECONDS = 0.9, STAGE_SECONDS = 0.03;
 
 struct line {
     struct slot slots[DEPTH];
@@ -24,7 +17,6 @@ static reel_status upload(reel_stream stream, void *item) {
     return reel_copy(stream, slot->buffers[INPUT], slot->buffers[SOURCE]);
 }
 
-/* The slot's number enters the result, so that items cannot be taken for each other. */
 static reel_status compute(reel_stream stream, void *item) {
     const struct slot *slot = item;
     reel_arg input = reel_in(slot->buffers[INPUT]);
@@ -132,10 +124,13 @@ void measure_pipeline(const struct machine *machine) {
     balance(machine, &line);
     must(reel_pipeline_create(machine->device, STAGES, COUNT(STAGES), DEPTH, &line.pipeline));
     own(line.pipeline.id);
-    struct variant variants[] = {blocking("the pipeline", run_pipeline, &line),
-                                 blocking("one stream", run_on_one_stream, &line)};
-    compare_outcomes(&(struct outcome){line.stream, clear_slots, &line, results, DEPTH, 1}, variants, VARIANTS);
-    measure(variants, VARIANTS, SECONDS);
-    report("pipeline, an item", variants[PIPELINE].single / ITEMS, variants[ONE_STREAM].name,
-           variants[ONE_STREAM].single / ITEMS, on_gpu(machine, SPEED, 2.3));
+    struct variant variants[VARIANTS] = {blocking("the pipeline", run_pipeline, &line),
+                                         blocking("one stream", run_on_one_stream, &line)};
+    size_t count = BARE;
+    if (machine->bare) variants[count++] = machine->bare->pipeline(line.slots);
+    compare_outcomes(&(struct outcome){line.stream, clear_slots, &line, results, DEPTH, 1}, variants, count);
+    measure(variants, count, SECONDS);
+    for (size_t i = ONE_STREAM; i < count; i++)
+        report("pipeline, an item", variants[PIPELINE].single / ITEMS, variants[i].name, variants[i].single / ITEMS,
+               i == BARE ? no_target(SPEED) : on_gpu(machine, SPEED, 2.3));
 }
