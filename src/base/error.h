@@ -23,6 +23,11 @@ reel_status rl_publish(const char *call, reel_status status);
 
 #define FAIL(status, ...) (rl_set_cause(__VA_ARGS__), (status))
 
+/* For work that goes on after a failure, as freeing does. The last failure is kept, since the cause is its. */
+static inline void rl_keep_last(reel_status *kept, reel_status status) {
+    if (status != REEL_OK) *kept = status;
+}
+
 #define TRY(expression)                                                                                                \
     do {                                                                                                               \
         reel_status tried = (expression);                                                                              \

@@ -1,4 +1,5 @@
-/* A quick hash, for tables and for telling things apart where a collision costs only time. */
+/* A quick hash, for tables and for telling apart a few things that a program itself made. Its 64 bits do not
+ * collide by chance, but can be made to: what comes from a file needs digest.h. */
 #ifndef REEL_BASE_HASH_H
 #define REEL_BASE_HASH_H
 

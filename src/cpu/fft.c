@@ -3,8 +3,8 @@
 #include "cpu/fft.h"
 
 #include "cpu/fourier.h"
+#include "cpu/rounding.h"
 
-#include <fenv.h>
 #include <stdatomic.h>
 
 enum { CACHE_BYTES = 128 << 20 };
@@ -40,9 +40,7 @@ static reel_status make_plan(const struct fft_shape *shape, struct fft_plan **ou
 
 /* The tables are cached, so they may not depend on the rounding mode of whoever first asked. */
 static reel_status make_plan_rounding_to_nearest(const struct fft_shape *shape, struct fft_plan **out) {
-    fenv_t before;
-    fegetenv(&before);
-    fesetenv(FE_DFL_ENV);
+    fenv_t before = rl_use_default_rounding();
     reel_status status = make_plan(shape, out);
     fesetenv(&before);
     return status;

@@ -2,8 +2,8 @@
 #include "cpu/pool.h"
 
 #include "base/clock.h"
+#include "cpu/rounding.h"
 
-#include <fenv.h>
 #include <signal.h>
 
 enum {
@@ -32,9 +32,7 @@ struct start {
 /* A thread inherits its creator's rounding mode, and results may not depend on who happened to start it. */
 static reel_status start_thread(void *user) {
     const struct start *start = user;
-    fenv_t before;
-    fegetenv(&before);
-    fesetenv(FE_DFL_ENV);
+    fenv_t before = rl_use_default_rounding();
     int error = pthread_create(start->thread, NULL, start->main, start->user);
     fesetenv(&before);
     return error ? FAIL(REEL_OUT_OF_MEMORY, "the CPU device cannot start a thread: %s", strerror(error)) : REEL_OK;

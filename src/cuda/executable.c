@@ -15,21 +15,17 @@ reel_status rl_executable_allocate(struct cuda_executable *executable, size_t si
     return REEL_OK;
 }
 
-static void keep_worst(reel_status *worst, reel_status status) {
-    if (status != REEL_OK) *worst = status;
-}
-
 static reel_status destroy(struct cuda_executable *executable) {
     reel_status status = REEL_OK;
     for (size_t i = 0; i < executable->parts.count; i++) {
         const struct part *part = &executable->parts.items[i];
         if (part->lender) continue;
-        if (part->exec) keep_worst(&status, CU(GraphExecDestroy, part->exec));
-        keep_worst(&status, CU(GraphDestroy, part->graph));
+        if (part->exec) rl_keep_last(&status, CU(GraphExecDestroy, part->exec));
+        rl_keep_last(&status, CU(GraphDestroy, part->graph));
     }
     for (size_t i = 0; i < executable->allocations.count; i++)
-        keep_worst(&status, rl_gpu_free(&executable->gpu->backend, executable->allocations.items[i], 0));
-    keep_worst(&status, rl_workspaces_free(executable->gpu, &executable->workspaces));
+        rl_keep_last(&status, rl_gpu_free(&executable->gpu->backend, executable->allocations.items[i], 0));
+    rl_keep_last(&status, rl_workspaces_free(executable->gpu, &executable->workspaces));
     for (struct site *site = executable->sites; site && site < executable->sites + executable->site_count; site++) {
         rl_vendor_finish(executable->gpu, &site->call);
         free(site->nodes.items);

@@ -51,17 +51,14 @@ static void drop_calls(struct cuda_queue *queue) {
     pthread_mutex_unlock(&calls_lock);
 }
 
-static reel_status destroy(struct cuda_queue *queue) {
-    reel_status of_stream = queue->wrapped ? REEL_OK : destroy_stream(queue);
-    reel_status of_large = queue->large.address ? rl_gpu_free(&queue->gpu->backend, queue->large.address, 0) : REEL_OK;
-    reel_status of_workspaces = rl_workspaces_free(queue->gpu, &queue->workspaces);
+reel_status rl_queue_destroy(struct queue *handle) {
+    struct cuda_queue *queue = own(handle);
+    reel_status status = queue->wrapped ? REEL_OK : destroy_stream(queue);
+    if (queue->large.address) rl_keep_last(&status, rl_gpu_free(&queue->gpu->backend, queue->large.address, 0));
+    rl_keep_last(&status, rl_workspaces_free(queue->gpu, &queue->workspaces));
     drop_calls(queue);
     free(queue);
-    return of_workspaces ? of_workspaces : of_large ? of_large : of_stream;
-}
-
-reel_status rl_queue_destroy(struct queue *queue) {
-    return destroy(own(queue));
+    return status;
 }
 
 static void forget_call(struct pending_call *pending) {

@@ -27,10 +27,8 @@ reel_status rl_workspace_take(struct gpu *gpu, struct workspaces *workspaces, st
 
 reel_status rl_workspaces_free(struct gpu *gpu, struct workspaces *workspaces) {
     reel_status status = REEL_OK;
-    for (size_t i = 0; i < workspaces->all.count; i++) {
-        reel_status freed = rl_gpu_free(&gpu->backend, workspaces->all.items[i].workspace.address, 0);
-        if (freed != REEL_OK) status = freed;
-    }
+    for (size_t i = 0; i < workspaces->all.count; i++)
+        rl_keep_last(&status, rl_gpu_free(&gpu->backend, workspaces->all.items[i].workspace.address, 0));
     free(workspaces->all.items);
     return status;
 }
