@@ -121,7 +121,8 @@ static reel_status gemm(struct stream *stream, const reel_gemm_layout *layout, d
                          .type_c = type_c,
                          .transpose_a = by_rows ? layout->transpose_b : layout->transpose_a,
                          .transpose_b = by_rows ? layout->transpose_a : layout->transpose_b,
-                         .allow_tf32 = layout->allow_tf32 && type == REEL_F32};
+                         .allow_tf32 = layout->allow_tf32 && type == REEL_F32,
+                         .by_rows = by_rows};
     return submit(stream, op, by_rows ? &b : &a, by_rows ? &a : &b, &c);
 }
 

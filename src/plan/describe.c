@@ -25,7 +25,8 @@ static void add_batch(struct text *text, reel_type type, size_t batch) {
 }
 
 static void add_gemm(struct text *text, const struct gemm_op *gemm) {
-    rl_text_print(text, "%zux%zu, k %zu", gemm->m, gemm->n, gemm->k);
+    rl_text_print(text, "%zux%zu, k %zu", gemm->by_rows ? gemm->n : gemm->m, gemm->by_rows ? gemm->m : gemm->n,
+                  gemm->k);
     add_batch(text, gemm->type, gemm->batch);
 }
 

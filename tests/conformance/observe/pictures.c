@@ -44,6 +44,20 @@ TEST(a_picture_marks_early_starts_and_says_why_a_kernel_has_none) {
     fixture_close(f);
 }
 
+TEST(a_picture_gives_a_products_shape_as_it_was_written) {
+    struct fixture f = fixture_open();
+    reel_buffer operand = fixture_buffer(f, NULL, 1024), product = fixture_buffer(f, NULL, 1024);
+    for (int by_rows = 0; by_rows < 2; by_rows++) {
+        reel_gemm_layout layout = {.m = 3, .n = 5, .k = 7, .type = REEL_F32, .row_major = by_rows};
+        CHECK_OK(reel_capture_begin(f.stream, NULL));
+        CHECK_OK(reel_gemm(f.stream, &layout, 1, operand, operand, 0, product));
+        char *text = picture_of(end_capture(f));
+        CHECK_CONTAINS(text, "3x5, k 7, f32");
+        free(text);
+    }
+    fixture_close(f);
+}
+
 static void do_nothing(void *user) {
     (void)user;
 }
