@@ -102,13 +102,19 @@ static reel_status queue_busy(const struct request *request) {
     return REEL_OK;
 }
 
+static reel_status join_step(const struct request *request) {
+    if (request->work.count) TRY(rl_defer(request->stream, &request->work));
+    request->graph->launches++;
+    return REEL_OK;
+}
+
 static reel_status serve(struct request *request) {
     struct stream *stream = request->stream;
     struct graph *graph = request->graph;
     for (bool again = true; again;) TRY(get_ready(request, &again));
     if (stream->mode == STREAM_CAPTURE) return rl_capture_add(stream, request->work.ops, request->work.count);
     stream->steps.op_count++;
-    if (joins_step(request)) return request->work.count ? rl_defer(stream, &request->work) : REEL_OK;
+    if (joins_step(request)) return join_step(request);
 
     uint64_t serial = rl_take_serial(stream);
     rl_claim(stream, &request->work, serial, true);

@@ -81,6 +81,21 @@ TEST(a_host_call_in_a_step_gets_each_rounds_argument_and_a_close_finishes_an_ope
     for (size_t round = 0; round < COUNT_OF(counts); round++) CHECK_EQUAL(counts[round], 1);
 }
 
+TEST(a_graph_counts_its_launches_in_a_step_too) {
+    struct fixture f = fixture_open();
+    reel_buffer word = fixture_buffer(f, NULL, 4);
+    CHECK_OK(reel_capture_begin(f.stream, NULL));
+    CHECK_OK(reel_fill(f.stream, word, reel_u32(1)));
+    reel_graph graph = end_capture(f);
+    for (int round = 0; round < 3; round++) {
+        CHECK_OK(reel_step_begin(f.stream));
+        CHECK_OK(reel_graph_launch(f.stream, graph));
+        CHECK_OK(reel_step_end(f.stream));
+    }
+    CHECK_EQUAL(fixture_graph_info(graph).launches, 3);
+    fixture_close(f);
+}
+
 TEST(a_kept_graph_holds_neither_buffers_nor_modules) {
     struct fixture f = fixture_open();
     reel_device_info before = settled_info(f);
