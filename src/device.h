@@ -83,6 +83,10 @@ struct backend_calls {
 
     reel_status (*queue_create)(struct backend *backend, int priority, struct queue **out);
     reel_status (*queue_destroy)(struct queue *queue);
+    /* Gives up one of the work areas that it keeps, for the caller to free once the work so far is done, or NULL. No
+     * other call uses the queue meanwhile, and no executable that was built `only_on` it is launched again. NULL on a
+     * device whose queues keep none. */
+    void *(*queue_take_work_area)(struct queue *queue);
     /* Any op without a body. It may wait for room in the queue. */
     reel_status (*queue_op)(struct queue *queue, const struct op *op);
     reel_status (*queue_sync)(struct queue *queue); /* for the work queued so far */

@@ -138,6 +138,7 @@ reel_status rl_launch_copy(const struct gpu *gpu, CUstream stream, void *to, con
 reel_status rl_queue_adopt(struct gpu *gpu, CUstream stream, bool wrapped, struct queue **out);
 reel_status rl_queue_create(struct backend *backend, int priority, struct queue **out);
 reel_status rl_queue_destroy(struct queue *handle);
+void *rl_queue_take_work_area(struct queue *queue);
 reel_status rl_queue_op(struct queue *queue, const struct op *op);
 reel_status rl_queue_sync(struct queue *queue);
 reel_status rl_queue_record(struct queue *queue, struct fence *fence);

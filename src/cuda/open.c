@@ -49,6 +49,7 @@ static const struct backend_calls calls = {
     .unload = rl_gpu_unload,
     .queue_create = rl_queue_create,
     .queue_destroy = rl_queue_destroy,
+    .queue_take_work_area = rl_queue_take_work_area,
     .queue_op = rl_queue_op,
     .queue_sync = rl_queue_sync,
     .queue_record = rl_queue_record,

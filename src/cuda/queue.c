@@ -61,6 +61,12 @@ reel_status rl_queue_destroy(struct queue *handle) {
     return status;
 }
 
+void *rl_queue_take_work_area(struct queue *queue) {
+    void *large = own(queue)->large.address;
+    own(queue)->large = (struct workspace){0};
+    return large ? large : rl_workspaces_give_up(&own(queue)->workspaces);
+}
+
 static void forget_call(struct pending_call *pending) {
     pthread_mutex_lock(&calls_lock);
     if (pending->link) {

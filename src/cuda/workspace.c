@@ -25,6 +25,13 @@ reel_status rl_workspace_take(struct gpu *gpu, struct workspaces *workspaces, st
     return REEL_OK;
 }
 
+void *rl_workspaces_give_up(struct workspaces *workspaces) {
+    if (!workspaces->all.count) return NULL;
+    struct workspace newest = workspaces->all.items[--workspaces->all.count].workspace;
+    workspaces->bytes -= newest.size;
+    return newest.address;
+}
+
 reel_status rl_workspaces_free(struct gpu *gpu, struct workspaces *workspaces) {
     reel_status status = REEL_OK;
     for (size_t i = 0; i < workspaces->all.count; i++)

@@ -34,6 +34,7 @@ struct workspaces {
 
 reel_status rl_workspace_take(struct gpu *gpu, struct workspaces *workspaces, struct line line, size_t size,
                               struct workspace *out);
+void *rl_workspaces_give_up(struct workspaces *workspaces); /* one of them, for the caller to free; NULL if empty */
 reel_status rl_workspaces_free(struct gpu *gpu, struct workspaces *workspaces);
 
 /* These take the vendor lock as held. The first is for a graph that runs only on this queue, the second for a call. */

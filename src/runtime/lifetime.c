@@ -91,12 +91,36 @@ reel_status rl_drain_and_reap(struct device *device) {
     return REEL_OK;
 }
 
+struct work_area {
+    struct object object;
+    void *address;
+};
+
+static reel_status free_work_area(struct object *object) {
+    struct device *device = object->device;
+    return UNLOCKED(device, device->calls->free(device->backend, ((struct work_area *)object)->address, 0));
+}
+
+/* The stream is not busy, and keeps no graph that names them. */
+static void retire_work_areas(struct stream *stream) {
+    static const struct object_class class = {.name = "work area", .destroy = free_work_area};
+    struct device *device = stream->object.device;
+    struct work_area *area = NULL;
+    if (!device->calls->queue_take_work_area) return;
+    while (CREATE(device, &class, area) == REEL_OK &&
+           (area->address = device->calls->queue_take_work_area(stream->queue)))
+        DROP(area);
+    free(area);
+}
+
 static void give_up_caches(struct device *device) {
     for (size_t i = 0; i < device->streams.count; i++) {
         struct stream *stream = device->streams.items[i];
         if (!stream) continue;
         rl_pools_trim(stream, true);
-        if (!stream->busy) rl_steps_evict_all(stream);
+        if (stream->busy) continue;
+        rl_steps_evict_all(stream);
+        retire_work_areas(stream);
     }
 }
 

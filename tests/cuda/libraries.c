@@ -117,6 +117,33 @@ TEST(a_stream_keeps_only_the_newest_of_its_large_workspaces) {
     rig_close(fixture);
 }
 
+TEST(a_stream_gives_up_its_workspaces_when_memory_runs_out) {
+    enum { LENGTH = 1 << 20, BATCH = 9, ROUNDS = 3 };
+    struct fixture fixture = standin_open();
+    reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0), none;
+    reel_buffer from = fixture_buffer(fixture, NULL, BATCH * (4 * LENGTH + 8)),
+                to = fixture_buffer(fixture, NULL, from.size);
+    CHECK(first_of(fixture, a) == 3);
+    CHECK_STATUS(reel_buffer_create(fixture.device, 2 * fixture_info(fixture).memory_total, 0, &none),
+                 REEL_OUT_OF_MEMORY);
+    long allocations = shim->live("allocations");
+    for (int turn = 0; turn < 2; turn++) {
+        CHECK_OK(reel_fft(fixture.stream, &(reel_fft_layout){REEL_FFT_C2R, REEL_F32, .size = {LENGTH}, .batch = BATCH},
+                          to, from));
+        for (int round = 0; round < ROUNDS; round++) {
+            CHECK_OK(reel_step_begin(fixture.stream));
+            CHECK_OK(reel_gemm(fixture.stream, &square, 1, a, a, 0, b));
+            CHECK_OK(reel_step_end(fixture.stream));
+        }
+        CHECK_EQUAL(shim->live("allocations") - allocations, 2);
+        CHECK_STATUS(reel_buffer_create(fixture.device, 2 * fixture_info(fixture).memory_total, 0, &none),
+                     REEL_OUT_OF_MEMORY);
+        CHECK_EQUAL(shim->live("allocations"), allocations);
+    }
+    CHECK(first_of(fixture, b) == 9);
+    rig_close(fixture);
+}
+
 TEST(row_10_a_graph_keeps_its_workspace_when_another_is_released) {
     struct fixture fixture = standin_open();
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);

@@ -155,6 +155,18 @@ TEST(the_sizes_and_factors_of_a_gemm_change) {
     CHECK(compare_with_eager(changing_products).launches > 0);
 }
 
+/* The refusal takes the stream's graphs and work areas away, while its earlier rounds are still queued. */
+static void products_as_memory_runs_out(const struct scene *scene, uint32_t round) {
+    reel_gemm_layout layout = {.m = 8, .n = 8, .k = WORDS / 8, .type = REEL_F32}; /* summed in parts, in a work area */
+    CHECK_OK(reel_gemm(scene->stream, &layout, 1 + round, scene->buffers[0], scene->buffers[1], 0, scene->buffers[2]));
+    if (round % 4 == 3)
+        CHECK_STATUS(reel_buffer_create(scene->f.device, (size_t)1 << 60, 0, &(reel_buffer){0}), REEL_OUT_OF_MEMORY);
+}
+
+TEST(steps_go_on_after_memory_has_run_out) {
+    CHECK(compare_with_eager(products_as_memory_runs_out).evictions >= 2);
+}
+
 static void transform(const struct scene *scene, size_t length, uint32_t round) {
     reel_fft_layout layout = {.kind = REEL_FFT_FORWARD, .type = REEL_F32, .size = {length}};
     CHECK_OK(reel_fft(scene->stream, &layout, reel_slice(scene->buffers[1], 2048 * round, 8 * length),
