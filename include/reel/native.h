@@ -22,7 +22,8 @@ typedef reel_status (*reel_native_body)(void *native_stream, void *const *addres
 reel_status reel_native(reel_stream stream, reel_native_body body, void *user, const reel_arg *accesses, size_t count);
 /* The CUcontext, CUstream, CUevent, CUmodule or CUfunction behind a handle. It stays Reel's. */
 reel_status reel_get_native(uint64_t id, void **out);
-/* Its CUgraph and CUgraphExec, good until it changes. One `out` may be NULL. An empty graph has none. */
+/* Its CUgraph and CUgraphExec, good until it changes. One `out` may be NULL. An empty graph has none.
+ * Reel does not order your launches of them with other work, and spans take no samples in those. */
 reel_status reel_graph_get_native(reel_graph graph, void **out_graph, void **out_exec);
 /* Makes its context current on this thread and leaves it so, for your own CUDA calls. */
 reel_status reel_device_make_current(reel_device device);

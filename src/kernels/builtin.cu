@@ -88,7 +88,7 @@ KERNEL builtin_put_long(BY_VALUE struct put_long_job job) {
 
 KERNEL builtin_stamp(struct stamp_job job) {
     uint64_t now = now_ns();
-    job.ring[(*job.count)++ % STAMP_RING] = now;
+    if (job.ring) job.ring[(*job.count)++ % STAMP_RING] = now;
 }
 
 struct halves {

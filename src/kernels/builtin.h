@@ -62,7 +62,7 @@ struct random_job {
     double mean, deviation;
 };
 
-/* Writes the time in nanoseconds to ring[(*count)++ % STAMP_RING]. One thread. */
+/* Writes the time in nanoseconds to ring[(*count)++ % STAMP_RING], if there is a ring. One thread. */
 enum { STAMP_RING = 1 << 16 };
 
 struct stamp_job {

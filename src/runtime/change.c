@@ -1,4 +1,4 @@
-/* Changing a graph: named values, bindings, and bringing its replay into line with them. */
+/* Changing a graph: named values and bindings, which edit its ops in place. */
 #include "base/text.h"
 #include "runtime/graph.h"
 #include "runtime/value.h"
@@ -35,6 +35,7 @@ static void note_change(struct graph *graph, size_t index) {
     struct op *op = &graph->recording.ops.items[index];
     if (!(op->flags & OP_UNKNOWN)) graph->changed.items[graph->changed.count++] = (uint32_t)index;
     op->flags |= OP_UNKNOWN;
+    if (!op->stamp) graph->unstamped_is_current = false;
 }
 
 static void write_bytes(struct graph *graph, size_t index, size_t at, const void *bytes, size_t size) {
@@ -256,68 +257,4 @@ reel_status rl_graph_apply_bindings(struct graph *graph) {
     graph->bindings_pending = status != REEL_OK;
     free(ranges);
     return status;
-}
-
-/* ---- The replay ---- */
-
-/* Without the lock. Ops that are patched leave the list; what remains needs another build. */
-static reel_status patch_changed(struct graph *graph) {
-    struct op *ops = graph->recording.ops.items;
-    if (graph->ranges_changed) {
-        struct conflicts conflicts;
-        TRY(rl_conflicts_find(ops, graph->recording.ops.count, &conflicts));
-        graph->ranges_changed = !rl_conflicts_equal(&conflicts, &graph->replay->conflicts);
-        rl_conflicts_free(&conflicts);
-    }
-    while (graph->changed.count && !graph->ranges_changed) {
-        uint32_t index = graph->changed.items[graph->changed.count - 1];
-        if (!rl_replay_patch(graph->replay, index, &ops[index])) break;
-        ops[index].flags &= ~(uint32_t)OP_UNKNOWN;
-        graph->changed.count--;
-    }
-    return REEL_OK;
-}
-
-static reel_status rebuild(struct graph *graph) {
-    struct device *device = graph->object.device;
-    struct op *ops = graph->recording.ops.items;
-    struct replay *replay;
-    TRY(rl_replay_build(device, ops, graph->recording.ops.count, &graph->options, NULL, &replay));
-    DROP(graph->replay);
-    graph->replay = replay;
-    while (graph->changed.count) ops[graph->changed.items[--graph->changed.count]].flags &= ~(uint32_t)OP_UNKNOWN;
-    graph->ranges_changed = graph->patched = false;
-    graph->rebuilds++;
-    device->counters.rebuilds++;
-    return REEL_OK;
-}
-
-reel_status rl_graph_refresh(struct graph *graph) {
-    struct device *device = graph->object.device;
-    size_t changed = graph->changed.count;
-    TRY(UNLOCKED(device, patch_changed(graph)));
-    size_t patched = changed - graph->changed.count;
-    graph->patched |= patched > 0;
-    graph->patches += patched;
-    device->counters.patches += patched;
-    return graph->changed.count ? rebuild(graph) : REEL_OK;
-}
-
-static reel_status update(struct graph *graph, bool source_too) {
-    rl_graph_await(graph);
-    TRY(rl_graph_apply_bindings(graph));
-    if (!graph->changed.count && !(source_too && graph->patched)) return REEL_OK;
-    graph->busy = true;
-    reel_status status = source_too ? rebuild(graph) : rl_graph_refresh(graph);
-    graph->busy = false;
-    rl_announce(graph->object.device);
-    return status;
-}
-
-reel_status rl_graph_bring_up_to_date(struct graph *graph) {
-    return update(graph, false);
-}
-
-reel_status rl_graph_bring_source_up_to_date(struct graph *graph) {
-    return update(graph, true);
 }

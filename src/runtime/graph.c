@@ -3,7 +3,8 @@
 
 static reel_status destroy(struct object *object) {
     struct graph *graph = (struct graph *)object;
-    DROP(graph->replay); /* first, so that it goes before the modules whose kernels it names */
+    DROP(graph->replay); /* these first, so that they go before the modules whose kernels they name */
+    DROP(graph->unstamped);
     rl_graph_free_changes(graph);
     rl_recording_free(&graph->recording);
     rl_tracker_drop(graph->tracker);
@@ -162,6 +163,7 @@ static reel_status get_info(struct graph *graph, reel_graph_info *out) {
                              .launches = graph->launches,
                              .patches = graph->patches,
                              .rebuilds = graph->rebuilds};
+    if (graph->unstamped) out->bytes_held += graph->unstamped->bytes;
     for (size_t i = 0; i < plan->count; i++) out->ops += graph->recording.ops.items[i].kind != OP_CASE;
     return REEL_OK;
 }

@@ -31,6 +31,8 @@ struct graph {
 
     ARRAY(uint32_t) stamps;
     uint64_t stamps_aimed_at; /* a stream's number */
+    struct replay *unstamped; /* see rl_graph_lend; or NULL */
+    bool unstamped_is_current;
 
     ARRAY(struct name_use) names; /* sorted */
     ARRAY(uint32_t) changed;      /* the ops with OP_UNKNOWN, whose nodes are behind; has room for all */
@@ -58,12 +60,17 @@ reel_status rl_graph_index(struct graph *graph);
 /* Puts the bindings into the ops, if they hold together. */
 reel_status rl_graph_apply_bindings(struct graph *graph);
 void rl_graph_aim_stamps(struct graph *graph, const struct stream *stream);
+void rl_graph_free_changes(struct graph *graph);
+
+/* ---- refresh.c ---- */
+
 /* Brings the replay of a busy graph into line with its ops. Lets go. */
 reel_status rl_graph_refresh(struct graph *graph);
 /* Waits for the graph, applies its bindings and refreshes it. Lets go. */
 reel_status rl_graph_bring_up_to_date(struct graph *graph);
-/* The same, with a new build in place of any patch, past or pending. Lets go. */
-reel_status rl_graph_bring_source_up_to_date(struct graph *graph);
-void rl_graph_free_changes(struct graph *graph);
+/* For other code to look at and launch: a replay that is up to date and was never patched. A stamp writes to a stream,
+ * which would not expect it and may be gone, so a graph with stamps lends a second build, in which they do nothing.
+ * Lets go. */
+reel_status rl_graph_lend(struct graph *graph, const struct replay **out);
 
 #endif

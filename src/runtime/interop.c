@@ -43,10 +43,11 @@ static reel_status get_native_graph(struct graph *graph, void **out_graph, void 
     void *native_graph = NULL, *native_exec = NULL;
     if (!out_graph && !out_exec) return FAIL(REEL_INVALID, "out_graph and out_exec are both NULL");
     TRY(rl_need_native(device));
-    TRY(rl_graph_bring_source_up_to_date(graph));
-    if (!graph->replay->executable)
+    const struct replay *replay;
+    TRY(rl_graph_lend(graph, &replay));
+    if (!replay->executable)
         return FAIL(REEL_NOT_FOUND, "%s is empty, so the driver has no graph for it", rl_title(&graph->object).text);
-    TRY(device->backend->native->of_executable(graph->replay->executable, &native_graph, &native_exec));
+    TRY(device->backend->native->of_executable(replay->executable, &native_graph, &native_exec));
     if (out_graph) *out_graph = native_graph;
     if (out_exec) *out_exec = native_exec;
     return REEL_OK;

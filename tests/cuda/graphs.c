@@ -1,5 +1,6 @@
 /* The nodes and edges that the CUDA device gives the driver, and its patches. */
 #include "inspect.h"
+#include "kernels/builtin.h"
 
 struct bench {
     struct fixture fixture;
@@ -238,5 +239,31 @@ TEST(a_step_patches_its_host_call) {
     CHECK_OK(reel_stream_sync(bench.stream));
     for (size_t round = 0; round < COUNT_OF(calls); round++) CHECK_EQUAL(calls[round], 1);
     CHECK(shim->calls_of("cuGraphExecHostNodeSetParams") > patches);
+    rig_close(bench.fixture);
+}
+
+static bool stamps_a_ring(CUgraph graph, size_t index) {
+    return ((const struct stamp_job *)node_at(graph, index)->arguments)->ring != NULL;
+}
+
+TEST(the_native_form_of_a_graph_with_spans_stamps_nothing_and_follows_changes) {
+    struct bench bench = bench_open();
+    reel_span_stats stats;
+    CHECK_OK(reel_capture_begin(bench.stream, NULL));
+    CHECK_OK(reel_span_begin(bench.stream, "adding"));
+    CHECK_OK(launch_add(bench.stream, bench.add, bench.words, bench.words, reel_named("amount", reel_u32(1))));
+    CHECK_OK(reel_span_end(bench.stream));
+    reel_graph graph = end_capture(bench.fixture);
+    CUgraph lent = instantiated(graph);
+    CHECK_OK(reel_graph_launch(beside(bench.fixture).stream, graph));
+    CHECK(instantiated(graph) == lent && !stamps_a_ring(lent, 0) && !stamps_a_ring(lent, 2));
+
+    CHECK_OK(reel_graph_set(graph, "amount", reel_u32(5)));
+    CHECK_OK(reel_graph_launch(bench.stream, graph));
+    CHECK_EQUAL(*(const uint32_t *)node_at(instantiated(graph), 1)->pointers[2], 5);
+    CHECK_EQUAL(read_word(bench.fixture, bench.words, 0), 6);
+    CHECK_OK(reel_device_sync(bench.fixture.device));
+    CHECK_OK(reel_span_get_stats(bench.fixture.device, "adding", &stats));
+    CHECK_EQUAL(stats.count, 2);
     rig_close(bench.fixture);
 }

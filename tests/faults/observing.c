@@ -61,3 +61,11 @@ STAGE(checking, NEEDS_KERNEL | NEEDS_CHECK_MODE) {
     SURVIVE(reel_graph_launch(scene->stream, graph));
     EXPECT(word_in(scene, scene->words, 1) == 5);
 }
+
+STAGE(lending_a_graph_with_spans, NEEDS_KERNEL | NEEDS_CUDA) {
+    reel_graph graph;
+    void *exec;
+    MAKE(graph, reel_capture(scene->stream, NULL, add_in_a_span, scene, &graph));
+    SURVIVE(reel_graph_get_native(graph, NULL, &exec));
+    EXPECT(exec);
+}

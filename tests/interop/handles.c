@@ -113,6 +113,36 @@ TEST(the_driver_can_use_reels_module_kernel_and_graph) {
     peer_close(&peer);
 }
 
+static reel_graph spanned_append(const struct peer *peer, reel_stream stream) {
+    reel_graph graph;
+    CHECK_OK(reel_capture_begin(stream, NULL));
+    CHECK_OK(reel_span_begin(stream, "append"));
+    CHECK_OK(append(peer, stream, 7));
+    CHECK_OK(reel_span_end(stream));
+    CHECK_OK(reel_capture_end(stream, &graph));
+    return graph;
+}
+
+TEST(a_raw_launch_of_a_graph_with_spans_needs_no_stream_of_reels_and_takes_no_sample) {
+    struct peer peer = peer_open(STREAM_SHARED);
+    reel_stream brief;
+    reel_span_stats stats;
+    void *executable;
+    CHECK_OK(reel_stream_create(peer.device, NULL, &brief));
+    reel_graph graph = spanned_append(&peer, brief);
+    CHECK_OK(reel_graph_get_native(graph, NULL, &executable));
+    CHECK_OK(reel_graph_launch(brief, graph));
+    CHECK_OK(reel_release(brief.id));
+    CHECK_OK(reel_device_sync(peer.device));
+    CHECK_DRIVER(cuGraphLaunch(executable, peer.raw));
+    CHECK_OK(reel_graph_launch(peer.stream, graph));
+    CHECK_DRIVER(cuGraphLaunch(executable, peer.raw));
+    CHECK_EQUAL(take_number(&peer), 7777);
+    CHECK_OK(reel_span_get_stats(peer.device, "append", &stats));
+    CHECK(stats.count == 2 && stats.dropped == 0);
+    peer_close(&peer);
+}
+
 TEST(a_private_stream_and_a_buffer_have_no_native_handle) {
     struct peer peer = peer_open(STREAM_WRAPPED);
     void *native;

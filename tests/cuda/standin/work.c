@@ -40,7 +40,7 @@ static void put(const void *arguments) {
 
 static void stamp(const void *arguments) {
     const struct stamp_job *job = arguments;
-    job->ring[(*job->count)++ % STAMP_RING] = rl_now_ns();
+    if (job->ring) job->ring[(*job->count)++ % STAMP_RING] = rl_now_ns();
 }
 
 /* These two take their parameters at the offsets that their PTX does. */
