@@ -337,3 +337,26 @@ TEST_ALONE(row_20_a_fault_sticks_and_closing_frees_everything) {
     CHECK_FAILS(try_open("cuda", NULL), REEL_DEVICE_LOST, "CUDA_ERROR_ILLEGAL_ADDRESS");
     rig_check_clean();
 }
+
+static reel_status count_stage(reel_stream stream, void *stages) {
+    (void)stream;
+    ++*(int *)stages;
+    return REEL_OK;
+}
+
+TEST_ALONE(an_item_that_cannot_be_handed_to_its_next_stage_fails_alone) {
+    struct fixture fixture = standin_open();
+    reel_pipeline pipeline;
+    int stages[2] = {0};
+    void *popped;
+    CHECK_OK(reel_pipeline_create(fixture.device, (reel_body[]){count_stage, count_stage}, 2, 2, &pipeline));
+    shim->only = "cuEventRecord";
+    shim->error = DRIVER_ERROR_UNKNOWN;
+    shim->countdown = 1;
+    for (size_t i = 0; i < 2; i++) CHECK_OK(reel_pipeline_push(pipeline, &stages[i], 0));
+    CHECK_FAILS(reel_pipeline_pop(pipeline, REEL_FOREVER, &popped), REEL_DRIVER_FAILED, "stage 2", "cuEventRecord");
+    CHECK(popped == &stages[0] && stages[0] == 1);
+    CHECK_OK(reel_pipeline_pop(pipeline, REEL_FOREVER, &popped));
+    CHECK(popped == &stages[1] && stages[1] == 2);
+    rig_close(fixture);
+}
