@@ -2,7 +2,7 @@
 #include "bench.h"
 
 enum { EAGER, BARE, GRAPH, CAPTURED, VARIANTS };
-enum { GEMM_SIDE = 4096, FFT_POINTS = 1 << 20, UNIFORM_COUNT = 1 << 26 };
+enum { GEMM_SIDE = 4096, FFT_POINTS = 1 << 20, LARGE_DRAW = 26, SMALL_DRAW = 20 };
 static const double SECONDS = 0.35, MOST_RATIO = 1.03;
 
 static void eagerly_and_in_a_graph(const struct machine *machine, const char *what, struct workload *workload) {
@@ -32,17 +32,23 @@ static void fft(const struct machine *machine) {
     eagerly_and_in_a_graph(machine, "complex FFT, 2^20 points", w);
 }
 
-static void uniform(const struct machine *machine) {
+static void uniform_numbers(const struct machine *machine, int power, struct target target) {
+    char what[64];
     struct workload *w = workload_create();
-    append(w, (struct op){OP_UNIFORM, .arguments = {out(reserve(w, UNIFORM_COUNT))}});
+    append(w, (struct op){OP_UNIFORM, .arguments = {out(reserve(w, 1 << power))}});
     struct stage *stage = stage_create(machine, w);
     must(reel_rng_create(machine->device, RANDOM_SEED, &stage->rng));
     own(stage->rng.id);
     struct variant variants[] = {eagerly(stage), machine->bare->eager(stage)};
     compare(stage, variants, COUNT(variants));
     measure(variants, COUNT(variants), SECONDS);
-    report("uniform fill, 2^26 numbers", variants[EAGER].steady, "cuRAND's Philox", variants[BARE].steady,
-           anywhere(SPEED, 1));
+    snprintf(what, sizeof what, "uniform fill, 2^%d numbers", power);
+    report(what, variants[EAGER].steady, "cuRAND's Philox", variants[BARE].steady, target);
+}
+
+static void uniform(const struct machine *machine) {
+    uniform_numbers(machine, LARGE_DRAW, anywhere(SPEED, 1));
+    uniform_numbers(machine, SMALL_DRAW, no_target(SPEED));
 }
 
 void section_libraries(const struct machine *machine) {

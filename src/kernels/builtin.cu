@@ -2,6 +2,7 @@
  * the CPU device includes this file. Without nvcc the includer defines:
  *   KERNEL, HELPER             how a kernel and an inlined function begin
  *   BY_VALUE                   the qualifier of a parameter whose address is taken
+ *   SHARED                     that of a block's variable
  *   blockIdx, gridDim, threadIdx, blockDim, each with an unsigned x; __syncthreads()
  *   count_up(uint32_t *)       an atomic increment that orders memory and gives the old value
  *   now_ns()                   a monotonic clock */
@@ -11,6 +12,7 @@
 #define KERNEL extern "C" __global__ void
 #define HELPER static __device__ __forceinline__
 #define BY_VALUE const __grid_constant__
+#define SHARED __shared__
 #define ALIGNED_16 __align__(16)
 
 HELPER uint32_t count_up(uint32_t *counter) {
@@ -190,20 +192,30 @@ HELPER struct quad shaped(enum builtin kind, struct quad bits, double mean, doub
     return bits;
 }
 
-/* The block that reads the position last moves it. */
-HELPER uint64_t take_position(struct random_job job) {
-    uint64_t position = *(volatile uint64_t *)&job.state->position;
+struct start {
+    uint64_t seed, position;
+};
+
+/* One thread reads for its block, since the reads of all warps would queue up on that one line of the cache. The block
+ * that reads the position last moves it. */
+HELPER struct start take_start(struct random_job job) {
+    SHARED struct start start;
+    if (threadIdx.x == 0) {
+        start.seed = job.state->seed;
+        start.position = *(volatile uint64_t *)&job.state->position;
+    }
     __syncthreads();
     if (threadIdx.x == 0 && (gridDim.x == 1 || count_up(&job.state->blocks_done) == gridDim.x - 1)) {
         job.state->blocks_done = 0;
-        job.state->position = position + job.words;
+        job.state->position = start.position + job.words;
     }
-    return position;
+    return start;
 }
 
 /* Every kind turns 16 bytes of the stream into 16 bytes of output. */
 HELPER void draw(enum builtin kind, struct random_job job) {
-    uint64_t seed = job.state->seed, position = take_position(job);
+    struct start start = take_start(job);
+    uint64_t seed = start.seed, position = start.position;
     bool is_regular = (uintptr_t)job.to % 16 == 0 && position % 4 == 0 && position + job.words > position;
     uint64_t whole = is_regular ? job.size / 16 : 0;
     FOR_MY(i, whole) {
