@@ -29,6 +29,7 @@ static reel_status read_check_switch(bool *check) {
 reel_status rl_observe(struct device *device, bool check) {
     static const struct observer observer = {.stamped = rl_stamp_arrived,
                                              .launch_stamp = rl_launch_stamp,
+                                             .abandon_spans = rl_abandon_spans,
                                              .synced = rl_sink_catch_up,
                                              .failed = failed,
                                              .closing = closing};

@@ -82,6 +82,10 @@ static void abandon(struct stream *stream, struct open_spans *open) {
     }
 }
 
+void rl_abandon_spans(struct stream *stream) {
+    while (stream->open_spans && stream->open_spans->queued) abandon(stream, stream->open_spans);
+}
+
 reel_status reel_span_begin(reel_stream stream, const char *name) {
     struct call call;
     rl_nvtx_load();

@@ -59,6 +59,10 @@ struct open_spans {
 void rl_stamp_arrived(struct stream *stream, uint32_t what, uint64_t time);
 void rl_samples_poll(struct device *device); /* takes in what has finished, without waiting */
 
+/* ---- Queueing spans (spans.c) ---- */
+
+void rl_abandon_spans(struct stream *stream);
+
 /* ---- The sink (sink.c) ---- */
 
 struct sink {

@@ -1,6 +1,6 @@
-/* Pipelines. All their work is queued through public calls; the runtime gives only a handle and a lock. */
+/* Pipelines. All their work is queued through public calls; the runtime only keeps their books. */
 #include "base/clock.h"
-#include "runtime/core.h"
+#include "runtime/stream.h"
 
 #include <stdio.h>
 
@@ -163,6 +163,15 @@ static reel_status run_stages(const struct pipeline *pipeline, struct flight *fl
     return inner(reel_stream_sync(last->stream));
 }
 
+/* A stage that returns at its first error leaves its spans open, and later items would nest ever deeper in them. */
+static void abandon_spans(const struct pipeline *pipeline) {
+    struct device *device = pipeline->object.device;
+    for (size_t i = 0; i < pipeline->stage_count; i++) {
+        struct object *stream = rl_lookup(device, pipeline->stages[i].stream.id);
+        if (stream) device->observer->abandon_spans((struct stream *)stream);
+    }
+}
+
 static reel_status push(struct pipeline *pipeline, void *item, uint64_t timeout_ns) {
     struct device *device = pipeline->object.device;
     TRY(await(pipeline, may_push, rl_deadline(timeout_ns)));
@@ -175,6 +184,7 @@ static reel_status push(struct pipeline *pipeline, void *item, uint64_t timeout_
     rl_callback_begin(&callback, device);
     reel_status status = run_stages(pipeline, flight);
     rl_callback_end(&callback);
+    if (flight->status != REEL_OK) abandon_spans(pipeline);
     pipeline->pushing = false;
     pipeline->pushed += status == REEL_OK;
     rl_announce(device);

@@ -203,6 +203,35 @@ TEST(a_pop_that_times_out_leaves_the_item_in_flight) {
     fixture_close(f);
 }
 
+static reel_status timed_stage(reel_stream stream, void *user) {
+    struct item *item = user;
+    CHECK_OK(reel_span_begin(stream, "stage"));
+    reel_status status = enter_stage(stream, item);
+    return item->fails_in ? status : reel_span_end(stream);
+}
+
+TEST(the_spans_that_failed_items_leave_open_are_dropped) {
+    enum { ROUNDS = 80 }; /* of each kind of failure, more than spans may nest */
+    struct line line = open_line();
+    reel_pipeline pipeline = new_pipeline(line.f, (reel_body[]){timed_stage}, 1, 3);
+    reel_span_stats stats;
+    void *popped;
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        struct item bad = item_number(&line, 0), good = bad;
+        bad.fails_in = 1;
+        bad.fails_by_op = round % 2;
+        CHECK_OK(reel_pipeline_push(pipeline, &bad, 0));
+        CHECK_OK(reel_pipeline_push(pipeline, &good, 0));
+        CHECK_STATUS(reel_pipeline_pop(pipeline, REEL_FOREVER, &popped), round % 2 ? REEL_INVALID : REEL_IO_FAILED);
+        CHECK_OK(reel_pipeline_pop(pipeline, REEL_FOREVER, &popped));
+    }
+    CHECK_OK(reel_device_sync(line.f.device));
+    CHECK_OK(reel_span_get_stats(line.f.device, "stage", &stats));
+    CHECK_EQUAL(stats.count, ROUNDS);
+    CHECK_EQUAL(stats.dropped, ROUNDS);
+    fixture_close(line.f);
+}
+
 TEST(a_pipeline_that_is_released_finishes_its_items_and_leaves_nothing) {
     struct line line = open_line();
     size_t before = settled_info(line.f).live_objects;
