@@ -14,10 +14,6 @@ struct captured {
     uint64_t form; /* see struct site */
 };
 
-static bool is_library_call(const struct op *op) {
-    return op->kind == OP_GEMM || op->kind == OP_FFT;
-}
-
 static reel_status take_workspace(const struct builder *builder, uint32_t lane, struct workspace *workspace) {
     struct gpu *gpu = builder->executable->gpu;
     struct line line = rl_line_within(builder->line, lane);
@@ -33,7 +29,7 @@ reel_status rl_prepare_calls(const struct builder *builder, size_t begin, size_t
     struct cuda_executable *executable = builder->executable;
     struct workspace workspaces[MAX_LANES] = {{0}};
     for (size_t i = begin; i < end; i = rl_op_after(builder->ops, i)) {
-        if (!is_library_call(&builder->ops[i])) continue;
+        if (!rl_op_is_library_call(&builder->ops[i])) continue;
         struct vendor_call *call = &executable->sites[i].call;
         struct workspace *workspace = &workspaces[builder->plan->nodes[i].lane];
         reel_status status = rl_vendor_prepare(executable->gpu, &builder->ops[i], call);

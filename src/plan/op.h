@@ -148,6 +148,10 @@ static inline bool rl_ranges_overlap(const struct range *a, const struct range *
     return a->size && b->size && a->address < b->address + b->size && b->address < a->address + a->size;
 }
 
+static inline bool rl_op_is_library_call(const struct op *op) {
+    return op->kind == OP_GEMM || op->kind == OP_FFT;
+}
+
 static inline size_t rl_type_bytes(reel_type type) {
     return type == REEL_F64 ? 8 : type == REEL_F32 ? 4 : 2;
 }

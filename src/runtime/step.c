@@ -107,7 +107,7 @@ struct match {
 /* A node that was refused a patch is likely to take its old values back, so those cost nothing here. */
 static size_t patch_cost(const struct op *old, const struct op *new) {
     if (rl_same_arguments(old, new)) return 0;
-    return new->kind == OP_GEMM || new->kind == OP_FFT ? LIBRARY_PATCH_COST : 1;
+    return rl_op_is_library_call(new) ? LIBRARY_PATCH_COST : 1;
 }
 
 static bool compare(const struct round *round, struct kept *kept, struct match *out) {
@@ -310,6 +310,8 @@ static reel_status end(struct stream *stream) {
     stream->mode = STREAM_EAGER;
     if (stream->failure.status) status = rl_report(&stream->failure);
     stream->failure.status = REEL_OK;
+    /* What was released cannot be freed under a step's pending ops, so this is for the next try. */
+    if (status == REEL_OUT_OF_MEMORY) (void)rl_make_room(stream->object.device);
     return status;
 }
 

@@ -99,6 +99,9 @@ OUT_OF_LINE static reel_status submit_any(struct stream *stream, const struct op
     struct work work = {op, 1 + (size_t)op->inner, NULL};
     for (size_t i = 0; i < work.count; i++) rl_op_hold(&op[i]);
     reel_status status = submit_held(stream, &work, runner);
+    /* It makes its plan and its work area before it queues anything. Nothing is freed while its turn lasts. */
+    if (status == REEL_OUT_OF_MEMORY && rl_op_is_library_call(op) && rl_make_room(stream->object.device))
+        status = submit_held(stream, &work, runner);
     for (size_t i = 0; i < work.count; i++) rl_op_drop(&op[i]);
     return status;
 }
@@ -107,7 +110,8 @@ OUT_OF_LINE static reel_status submit_any(struct stream *stream, const struct op
  * what it uses outlives it anyway, so it holds nothing. ---- */
 
 static bool is_everyday(const struct stream *stream, const struct op *op) {
-    if (op->inner || op->kind == OP_NATIVE || stream->shared || stream->object.device->checker) return false;
+    if (op->inner || op->kind == OP_NATIVE || rl_op_is_library_call(op)) return false;
+    if (stream->shared || stream->object.device->checker) return false;
     for (const struct range *range = op->ranges; range < op->ranges + op->range_count; range++) {
         const struct memory *memory = (const struct memory *)range->owner;
         if (memory && (!rl_is_private(memory->tracker, stream) || memory->tracker->contended)) return false;

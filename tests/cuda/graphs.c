@@ -265,5 +265,9 @@ TEST(the_native_form_of_a_graph_with_spans_stamps_nothing_and_follows_changes) {
     CHECK_OK(reel_device_sync(bench.fixture.device));
     CHECK_OK(reel_span_get_stats(bench.fixture.device, "adding", &stats));
     CHECK_EQUAL(stats.count, 2);
+
+    reel_buffer others = fixture_buffer(bench.fixture, NULL, bench.words.size);
+    CHECK_OK(reel_graph_bind(graph, bench.words, others));
+    CHECK(*(void *const *)node_at(instantiated(graph), 1)->pointers[0] == address_of(others));
     rig_close(bench.fixture);
 }

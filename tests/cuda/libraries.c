@@ -117,8 +117,16 @@ TEST(a_stream_keeps_only_the_newest_of_its_large_workspaces) {
     rig_close(fixture);
 }
 
+static void square_in_steps(struct fixture fixture, reel_buffer to, reel_buffer from) {
+    for (int round = 0; round < 3; round++) {
+        CHECK_OK(reel_step_begin(fixture.stream));
+        CHECK_OK(reel_gemm(fixture.stream, &square, 1, from, from, 0, to));
+        CHECK_OK(reel_step_end(fixture.stream));
+    }
+}
+
 TEST(a_stream_gives_up_its_workspaces_when_memory_runs_out) {
-    enum { LENGTH = 1 << 20, BATCH = 9, ROUNDS = 3 };
+    enum { LENGTH = 1 << 20, BATCH = 9 };
     struct fixture fixture = standin_open();
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0), none;
     reel_buffer from = fixture_buffer(fixture, NULL, BATCH * (4 * LENGTH + 8)),
@@ -130,17 +138,80 @@ TEST(a_stream_gives_up_its_workspaces_when_memory_runs_out) {
     for (int turn = 0; turn < 2; turn++) {
         CHECK_OK(reel_fft(fixture.stream, &(reel_fft_layout){REEL_FFT_C2R, REEL_F32, .size = {LENGTH}, .batch = BATCH},
                           to, from));
-        for (int round = 0; round < ROUNDS; round++) {
-            CHECK_OK(reel_step_begin(fixture.stream));
-            CHECK_OK(reel_gemm(fixture.stream, &square, 1, a, a, 0, b));
-            CHECK_OK(reel_step_end(fixture.stream));
-        }
+        square_in_steps(fixture, b, a);
         CHECK_EQUAL(shim->live("allocations") - allocations, 2);
         CHECK_STATUS(reel_buffer_create(fixture.device, 2 * fixture_info(fixture).memory_total, 0, &none),
                      REEL_OUT_OF_MEMORY);
         CHECK_EQUAL(shim->live("allocations"), allocations);
     }
     CHECK(first_of(fixture, b) == 9);
+    rig_close(fixture);
+}
+
+static void fail_next_allocation(void) {
+    shim->only = "cuMemAllocFromPoolAsync";
+    shim->error = CUDA_ERROR_OUT_OF_MEMORY;
+    shim->countdown = 1;
+}
+
+/* Leaves the device with less free than a `wide` product's workspace, and more than that in idle scratch. */
+static void crowd_with_scratch(struct fixture fixture) {
+    reel_buffer scratch;
+    CHECK_OK(reel_buffer_scratch(fixture.stream, 64 << 20, &scratch));
+    while (reel_buffer_create(fixture.device, 8 << 20, 0, &(reel_buffer){0}) == REEL_OK) continue;
+    CHECK_OK(reel_release(scratch.id));
+}
+
+TEST(an_eager_call_makes_room_for_its_workspace_and_a_step_does_for_its_next_try) {
+    for (int in_step = 0; in_step < 2; in_step++) {
+        struct fixture fixture = standin_open();
+        reel_buffer a = matrix(fixture, 3), product = fixture_buffer(fixture, NULL, 4 * BYTES);
+        crowd_with_scratch(beside(fixture));
+        if (in_step) {
+            CHECK_OK(reel_step_begin(fixture.stream));
+            CHECK_OK(reel_gemm(fixture.stream, &wide, 1, a, a, 0, product));
+            CHECK_STATUS(reel_step_end(fixture.stream), REEL_OUT_OF_MEMORY);
+            CHECK_OK(reel_step_begin(fixture.stream));
+        }
+        CHECK_OK(reel_gemm(fixture.stream, &wide, 1, a, a, 0, product));
+        if (in_step) CHECK_OK(reel_step_end(fixture.stream));
+        CHECK(first_of(fixture, product) == 9);
+        rig_close(fixture);
+    }
+}
+
+TEST_ALONE(a_stream_whose_build_runs_out_of_memory_keeps_the_workspaces_of_its_other_steps) {
+    struct fixture fixture = standin_open();
+    reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0), c = matrix(fixture, 0);
+    square_in_steps(fixture, b, a);
+    for (int round = 0; round < 2; round++) { /* the second is built, and its second lane needs a workspace */
+        CHECK_OK(reel_step_begin(fixture.stream));
+        CHECK_OK(reel_gemm(fixture.stream, &square, 1, a, a, 0, b));
+        CHECK_OK(reel_gemm(fixture.stream, &square, 1, a, a, 0, c));
+        if (round) fail_next_allocation();
+        CHECK_OK(reel_step_end(fixture.stream));
+    }
+    CHECK(shim->failed);
+    CHECK_OK(reel_device_sync(fixture.device));
+    size_t launches = shim->calls_of("cuGraphLaunch");
+    square_in_steps(fixture, b, a); /* the stand-in complains of a workspace that is gone */
+    CHECK_EQUAL(shim->calls_of("cuGraphLaunch") - launches, 3);
+    rig_close(fixture);
+}
+
+TEST_ALONE(a_workspace_is_not_freed_while_its_stream_may_still_use_it) {
+    struct fixture fixture = standin_open();
+    reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0), none;
+    square_in_steps(fixture, b, a);
+    size_t frees = shim->calls_of("cuMemFreeAsync");
+    shim->refused[0] = "cuStreamSynchronize";
+    shim->refused[1] = "cuEventSynchronize";
+    fail_next_allocation();
+    CHECK(reel_buffer_create(fixture.device, 4, 0, &none) != REEL_OK);
+    shim->refused[0] = shim->refused[1] = NULL;
+    CHECK_EQUAL(shim->calls_of("cuMemFreeAsync") - frees, 1); /* the buffer's second try, undone */
+    CHECK_OK(reel_device_sync(fixture.device));
+    CHECK_EQUAL(shim->calls_of("cuMemFreeAsync") - frees, 2);
     rig_close(fixture);
 }
 
