@@ -88,8 +88,8 @@ static bool fits(const struct parameter *parameter, struct value value) {
 COLD static reel_status refuse_misfit(const struct kernel *kernel, const struct parameter *parameter,
                                       const struct arg *arg, size_t number, size_t size) {
     if (parameter->size != size)
-        return FAIL(REEL_INVALID, "kernel \"%s\" takes %u bytes as argument %zu, but was given %zu (%s)", kernel->name,
-                    parameter->size, number, size, rl_arg_maker(arg));
+        return FAIL(REEL_INVALID, "kernel \"%s\" takes %u byte%s as argument %zu, but was given %zu (%s)", kernel->name,
+                    parameter->size, parameter->size == 1 ? "" : "s", number, size, rl_arg_maker(arg));
     return FAIL(REEL_INVALID, "kernel \"%s\" takes %s as argument %zu, but was given %s", kernel->name,
                 rl_value_type_name(parameter->type), number, rl_arg_maker(arg));
 }

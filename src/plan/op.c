@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <stdio.h>
+
 const char *rl_op_name(const struct op *op) {
     static const char *const kinds[] = {
         [OP_COPY] = "copy",     [OP_GEMM] = "gemm",     [OP_FFT] = "fft",   [OP_CALL] = "host call",
@@ -37,8 +39,20 @@ void rl_op_drop(const struct op *op) {
     rl_drop(op->keeps);
 }
 
-static const char *label_of(const struct range *range) {
-    return range->owner && range->owner->label ? range->owner->label : "(no label)";
+struct mention {
+    char text[160];
+};
+
+static struct mention buffer_of(const struct range *range) {
+    struct mention mention = {"a buffer"};
+    if (range->owner && range->owner->label)
+        snprintf(mention.text, sizeof mention.text, "buffer \"%.128s\"", range->owner->label);
+    return mention;
+}
+
+static const char *role_of(const struct op *op, const struct range *range) {
+    if (op->kind == OP_SWITCH || op->kind == OP_WHILE) return "the selector";
+    return range->flags & RANGE_WRITE ? "the output" : "an input";
 }
 
 static reel_status check_apart(const struct op *op, const struct range *range) {
@@ -47,8 +61,8 @@ static reel_status check_apart(const struct op *op, const struct range *range) {
         if ((range->flags & RANGE_OR_SAME) && range->address == other->address) continue;
         uintptr_t begin = range->address > other->address ? range->address : other->address;
         size_t mine = range->address + range->size - begin, theirs = other->address + other->size - begin;
-        return FAIL(REEL_INVALID, "the output may not overlap an input, but they share %zu bytes of buffer \"%s\"",
-                    mine < theirs ? mine : theirs, label_of(range));
+        return FAIL(REEL_INVALID, "the output may not overlap an input, but they share %zu bytes of %s",
+                    mine < theirs ? mine : theirs, buffer_of(range).text);
     }
     return REEL_OK;
 }
@@ -56,8 +70,8 @@ static reel_status check_apart(const struct op *op, const struct range *range) {
 reel_status rl_op_check_ranges(const struct op *op) {
     for (const struct range *range = op->ranges; range < op->ranges + op->range_count; range++) {
         if (range->alignment && range->address % range->alignment)
-            return FAIL(REEL_INVALID, "%s, a slice of buffer \"%s\", must be aligned to %u bytes, but is %zu past that",
-                        range->flags & RANGE_WRITE ? "the output" : "an input", label_of(range), range->alignment,
+            return FAIL(REEL_INVALID, "%s, a slice of %s, must be aligned to %u bytes, but is %zu past that",
+                        role_of(op, range), buffer_of(range).text, range->alignment,
                         (size_t)(range->address % range->alignment));
         if (range->flags & RANGE_APART) TRY(check_apart(op, range));
     }

@@ -114,7 +114,6 @@ static reel_status serve(struct request *request) {
     struct graph *graph = request->graph;
     for (bool again = true; again;) TRY(get_ready(request, &again));
     if (stream->mode == STREAM_CAPTURE) return rl_capture_add(stream, request->work.ops, request->work.count);
-    stream->steps.op_count++;
     if (joins_step(request)) return join_step(request);
 
     uint64_t serial = rl_take_serial(stream);
@@ -136,6 +135,7 @@ HOT static reel_status request_graph(struct stream *stream, reel_graph handle, e
     TRY(FIND(stream->object.device, handle, &rl_graph_class, "the graph", request.graph));
     HOLD(request.graph);
     reel_status status = serve(&request);
+    stream->steps.op_count += status == REEL_OK;
     DROP(request.graph);
     return status;
 }

@@ -182,8 +182,8 @@ reel_status rl_place_refuse(struct device *device, reel_buffer buffer, const cha
     TRY(FIND(device, buffer, &rl_buffer_class, role, memory));
     return FAIL(REEL_INVALID, "%s is a slice of %zu bytes at offset %zu, past the end of %s%s, which has %zu", role,
                 buffer.size, buffer.offset & ~OUTSIDE,
-                buffer.offset >= OUTSIDE ? "the range that it was cut from in " : "", rl_title(&memory->object).text,
-                memory->size);
+                buffer.offset >= OUTSIDE ? "the range that it was cut from: all or part of " : "",
+                rl_title(&memory->object).text, memory->size);
 }
 
 reel_status rl_place_fit(struct place *place, size_t needed, const char *role) {

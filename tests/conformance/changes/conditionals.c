@@ -231,7 +231,8 @@ TEST(a_bad_selector_or_body_is_refused) {
     CHECK_OK(reel_span_end(b.f.stream));
     reel_graph spans = end_capture(b.f);
     CHECK_FAILS(reel_if(b.f.stream, reel_slice(pair, 0, 3), NOTHING, good), REEL_INVALID, "selector needs 4 bytes");
-    CHECK_FAILS(reel_if(b.f.stream, reel_slice(pair, 2, 4), NOTHING, good), REEL_INVALID, "aligned to 4");
+    CHECK_FAILS(reel_if(b.f.stream, reel_slice(pair, 2, 4), NOTHING, good), REEL_INVALID,
+                "the selector, a slice of a buffer, must be aligned to 4");
     CHECK_FAILS(reel_if(b.f.stream, pair, calls, good), REEL_INVALID, "no host call", "reel_call");
     CHECK_FAILS(reel_while(b.f.stream, pair, spans, 1), REEL_INVALID, "reel_span_begin");
     CHECK_OK(reel_release(calls.id));

@@ -177,3 +177,17 @@ TEST_ALONE(row_20_check_mode_names_the_op_that_faulted) {
     CHECK_FAILS(reel_stream_sync(f.stream), REEL_DEVICE_LOST, "op 4 of");
     close_checked(f);
 }
+
+TEST(a_graph_that_fails_in_a_step_has_its_own_number_there) {
+    struct fixture f = open_checked();
+    reel_kernel affine = basic_kernel(f, "affine");
+    reel_buffer input = fixture_buffer(f, NULL, 64), from = fixture_buffer(f, NULL, 64);
+    begin_ops(f, REPLAYED);
+    CHECK_OK(store(f, affine, reel_in(input), from, 0x100, 2));
+    reel_graph liar = end_capture(f);
+    CHECK_OK(reel_step_begin(f.stream));
+    CHECK_OK(reel_fill(f.stream, from, reel_u32(1)));
+    (void)reel_graph_launch(f.stream, liar);
+    CHECK_FAILS(reel_step_end(f.stream), REEL_CHECK_FAILED, "op 2 (reel_graph_launch)");
+    fixture_close(f);
+}
