@@ -1,3 +1,4 @@
+# Builds the library and the command. cmake/extras.cmake adds the tests, the examples and the benchmark.
 cmake_minimum_required(VERSION 3.21)
 project(reel VERSION 0.1.0 LANGUAGES C DESCRIPTION "Record many small GPU ops once, and replay them fast and safely")
 
@@ -49,7 +50,7 @@ add_library(reel_internals INTERFACE)
 target_include_directories(reel_internals INTERFACE src)
 target_link_libraries(reel_internals INTERFACE reel_static)
 
-if((PROJECT_IS_TOP_LEVEL OR REEL_BUILD_EXTRAS) AND EXISTS ${PROJECT_SOURCE_DIR}/tools/reel/CMakeLists.txt)
+if(PROJECT_IS_TOP_LEVEL OR REEL_BUILD_EXTRAS)
     add_subdirectory(tools/reel)
     target_compile_options(reel_command PRIVATE ${reel_warnings})
     set_target_properties(reel_command PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

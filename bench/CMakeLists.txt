@@ -1,3 +1,4 @@
+# The benchmark, with its bare baselines where the toolkit's headers are.
 file(GLOB bench_sources CONFIGURE_DEPENDS *.c sections/*.c)
 add_executable(bench ${bench_sources})
 target_include_directories(bench PRIVATE .)

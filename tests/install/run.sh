@@ -87,7 +87,7 @@ check fetch_content fetch_content
 check install_and_package install_and_package
 check find_package find_package moved "$scratch/moved"
 check pkg_config pkg_config
-if [ -d "$root/tools/reel" ]; then check the_command the_command; else skip the_command "it is not in this tree"; fi
+check the_command the_command
 check tarball tarball
 check debian_package debian_package
 check the_abi_is_kept the_abi_is_kept
