@@ -2,7 +2,7 @@
 #ifndef BENCH_SLOT_H
 #define BENCH_SLOT_H
 
-#include <reel/reel.h>
+#include "measure.h"
 
 enum { DEPTH = 4, ITEMS = 48 };
 enum { SOURCE, INPUT, OUTPUT, RESULT, BUFFERS };
@@ -13,5 +13,10 @@ struct slot {
     reel_kernel mix;
     int32_t words, rounds, number;
 };
+
+/* The first run is the one whose results are compared. It uses each slot once, so that no item can mend another's. */
+static inline size_t items_in_run(const struct variant *variant) {
+    return variant->round ? ITEMS : DEPTH;
+}
 
 #endif

@@ -36,10 +36,11 @@ static void push(const struct line *line, struct item *item) {
 
 static void run_items(struct variant *variant) {
     struct line *line = variant->state;
-    for (size_t i = 0; i < ITEMS + DEPTH; i++) {
+    size_t items = items_in_run(variant);
+    for (size_t i = 0; i < items + DEPTH; i++) {
         struct item *item = &line->items[i % DEPTH];
         if (i >= DEPTH) DRIVER(cuEventSynchronize, item->passed[DOWNLOAD]);
-        if (i < ITEMS) push(line, item);
+        if (i < items) push(line, item);
     }
 }
 

@@ -34,16 +34,17 @@ static const reel_body STAGES[] = {upload, compute, download};
 
 static void run_pipeline(struct variant *variant) {
     struct line *line = variant->state;
-    for (size_t i = 0; i < ITEMS + DEPTH; i++) {
+    size_t items = items_in_run(variant);
+    for (size_t i = 0; i < items + DEPTH; i++) {
         void *item;
         if (i >= DEPTH) must(reel_pipeline_pop(line->pipeline, REEL_FOREVER, &item));
-        if (i < ITEMS) must(reel_pipeline_push(line->pipeline, &line->slots[i % DEPTH], REEL_FOREVER));
+        if (i < items) must(reel_pipeline_push(line->pipeline, &line->slots[i % DEPTH], REEL_FOREVER));
     }
 }
 
 static void run_on_one_stream(struct variant *variant) {
     struct line *line = variant->state;
-    for (size_t i = 0; i < ITEMS; i++)
+    for (size_t i = 0; i < items_in_run(variant); i++)
         for (size_t j = 0; j < COUNT(STAGES); j++) must(STAGES[j](line->stream, &line->slots[i % DEPTH]));
     must(reel_stream_sync(line->stream));
 }
