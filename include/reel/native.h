@@ -16,8 +16,8 @@ extern "C" {
 typedef reel_status (*reel_native_body)(void *native_stream, void *const *addresses, void *user);
 
 /* Your own op. `body` runs once, during this call, with one address for each access; it queues work on
- * the stream that it is given, without waiting or calling Reel. Native ops and host calls keep their
- * order among themselves, and with no accesses nothing moves past one. In a capture the body gets a
+ * the stream that it is given, without waiting or calling Reel. The native ops and host calls of one stream
+ * keep their order among themselves, and with no accesses nothing moves past one. In a capture the body gets a
  * private stream, and the graph keeps what it queued. In a step the ops so far are launched first. */
 reel_status reel_native(reel_stream stream, reel_native_body body, void *user, const reel_arg *accesses, size_t count);
 /* The CUcontext, CUstream, CUevent, CUmodule or CUfunction behind a handle. It stays Reel's. */
@@ -31,8 +31,8 @@ reel_status reel_device_make_current(reel_device device);
 reel_status reel_stream_wrap(reel_device device, void *native_stream, reel_stream *out);
 /* An event from a CUevent, which either side may record. */
 reel_status reel_event_wrap(reel_device device, void *native_event, reel_event *out);
-/* A kernel from a CUfunction; this one needs a release. Wrapped kernels keep their order among
- * themselves, and do not start early. */
+/* A kernel from a CUfunction; this one needs a release. The wrapped kernels of one stream keep their order
+ * among themselves, and do not start early. */
 reel_status reel_kernel_wrap(reel_device device, void *native_function, reel_kernel *out);
 /* A buffer from memory that the device can address. `on_release`, unless NULL, runs inside a later
  * Reel call, with no lock held, once nothing uses the memory. */

@@ -66,7 +66,7 @@ static const struct backend_calls calls = {
     .executable_destroy = rl_executable_destroy,
 };
 
-/* The times were measured on an H200. docs/performance.md says how. */
+/* The times were measured on an H200. docs/performance.md says how to check them. */
 static struct traits traits_of(const struct gpu *gpu, int threads_each) {
     return (struct traits){
         .lanes = 8,
