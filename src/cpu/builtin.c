@@ -15,7 +15,7 @@ static const struct axis threadIdx = {0}, blockDim = {1};
 #define KERNEL static void
 #define HELPER static inline
 #define BY_VALUE
-#define SHARED
+#define SHARED static _Thread_local
 #define __syncthreads() ((void)0)
 #define count_up(counter) __atomic_fetch_add(counter, 1U, __ATOMIC_ACQ_REL)
 #define now_ns rl_now_ns

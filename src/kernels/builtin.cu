@@ -192,24 +192,24 @@ HELPER struct quad shaped(enum builtin kind, struct quad bits, double mean, doub
     return bits;
 }
 
-struct start {
+/* Inside a function, nvcc would name it after the file's path. */
+SHARED struct start {
     uint64_t seed, position;
-};
+} block_start;
 
 /* One thread reads for its block, since the reads of all warps would queue up on that one line of the cache. The block
  * that reads the position last moves it. */
 HELPER struct start take_start(struct random_job job) {
-    SHARED struct start start;
     if (threadIdx.x == 0) {
-        start.seed = job.state->seed;
-        start.position = *(volatile uint64_t *)&job.state->position;
+        block_start.seed = job.state->seed;
+        block_start.position = *(volatile uint64_t *)&job.state->position;
     }
     __syncthreads();
     if (threadIdx.x == 0 && (gridDim.x == 1 || count_up(&job.state->blocks_done) == gridDim.x - 1)) {
         job.state->blocks_done = 0;
-        job.state->position = start.position + job.words;
+        job.state->position = block_start.position + job.words;
     }
-    return start;
+    return block_start;
 }
 
 /* Every kind turns 16 bytes of the stream into 16 bytes of output. */
