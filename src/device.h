@@ -121,6 +121,7 @@ struct backend {
     const struct kernel *builtins[BUILTIN_COUNT];
     uint32_t max_shared_bytes; /* static and dynamic together, for one block */
     size_t copy_kernel_bytes;  /* a recorded copy up to this size is cheaper as BUILTIN_COPY than as OP_COPY */
+    size_t draw_threads;       /* more would only slow a draw of bits or uniform numbers; 0 for no such bound */
 };
 
 #endif

@@ -94,6 +94,8 @@ static reel_status read_attributes(struct gpu *gpu) {
     gpu->backend.traits = traits_of(gpu, threads_each);
     gpu->backend.max_shared_bytes = (uint32_t)shared_bytes;
     gpu->backend.copy_kernel_bytes = 16 << 20;
+    /* These keep the memory busy, and all run at once with the registers that they need, so no last wave lags. */
+    gpu->backend.draw_threads = gpu->backend.traits.resident_threads / 2;
     return REEL_OK;
 }
 

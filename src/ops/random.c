@@ -65,6 +65,12 @@ struct distribution {
     double mean, deviation;
 };
 
+/* Normal numbers are bound by arithmetic, and gain from every thread. */
+static size_t threads_for(const struct stream *stream, struct distribution kind, size_t bytes) {
+    size_t most = kind.of_f32 == BUILTIN_NORMAL_F32 ? 0 : stream->object.device->backend->draw_threads;
+    return most ? MIN(bytes / 16, most) : bytes / 16;
+}
+
 static reel_status draw(struct stream *stream, reel_rng rng, reel_type type, reel_buffer buffer,
                         struct distribution kind) {
     const struct generator *generator;
@@ -78,8 +84,8 @@ static reel_status draw(struct stream *stream, reel_rng rng, reel_type type, ree
                     rl_title(&to.memory->object).text);
     if (to.size == 0) return REEL_OK;
     struct draft draft;
-    struct random_job *job =
-        rl_draft_builtin(&draft, stream, kind.call, type == REEL_F32 ? kind.of_f32 : kind.of_f64, to.size / 16);
+    struct random_job *job = rl_draft_builtin(&draft, stream, kind.call, type == REEL_F32 ? kind.of_f32 : kind.of_f64,
+                                              threads_for(stream, kind, to.size));
     job->size = to.size;
     job->words = rl_round_up(to.size, kind.in_pairs ? 2 * element : element) / 4;
     job->mean = kind.mean;
