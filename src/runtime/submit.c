@@ -95,12 +95,17 @@ static reel_status submit_held(struct stream *stream, const struct work *work, s
     return run_claimed(stream, op, runner);
 }
 
+/* A library call makes its plan and its work area before it queues anything, and nothing is freed while its turn lasts.
+ * Where ops are deferred, the failure is that of earlier ones. */
+static bool may_try_again(const struct stream *stream, const struct op *op) {
+    return rl_op_is_library_call(op) && !rl_stream_defers(stream);
+}
+
 OUT_OF_LINE static reel_status submit_any(struct stream *stream, const struct op *op, struct runner *runner) {
     struct work work = {op, 1 + (size_t)op->inner, NULL};
     for (size_t i = 0; i < work.count; i++) rl_op_hold(&op[i]);
     reel_status status = submit_held(stream, &work, runner);
-    /* It makes its plan and its work area before it queues anything. Nothing is freed while its turn lasts. */
-    if (status == REEL_OUT_OF_MEMORY && rl_op_is_library_call(op) && rl_make_room(stream->object.device))
+    if (status == REEL_OUT_OF_MEMORY && may_try_again(stream, op) && rl_make_room(stream->object.device))
         status = submit_held(stream, &work, runner);
     for (size_t i = 0; i < work.count; i++) rl_op_drop(&op[i]);
     return status;

@@ -180,6 +180,19 @@ TEST(an_eager_call_makes_room_for_its_workspace_and_a_step_does_for_its_next_try
     }
 }
 
+TEST(a_call_that_cuts_a_full_step_does_not_hide_that_the_part_before_ran_out_of_memory) {
+    enum { FULL_STEP = 1 << 16 };
+    struct fixture fixture = standin_open();
+    reel_buffer a = matrix(fixture, 3), product = fixture_buffer(fixture, NULL, 4 * BYTES);
+    crowd_with_scratch(beside(fixture));
+    CHECK_OK(reel_step_begin(fixture.stream));
+    CHECK_OK(reel_gemm(fixture.stream, &wide, 1, a, a, 0, product));
+    for (int i = 1; i < FULL_STEP; i++) CHECK_OK(reel_fill(fixture.stream, word_of(product, 1), reel_u32(1)));
+    (void)reel_gemm(fixture.stream, &wide, 1, a, a, 0, product);
+    CHECK_STATUS(reel_step_end(fixture.stream), REEL_OUT_OF_MEMORY);
+    rig_close(fixture);
+}
+
 TEST_ALONE(a_stream_whose_build_runs_out_of_memory_keeps_the_workspaces_of_its_other_steps) {
     struct fixture fixture = standin_open();
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0), c = matrix(fixture, 0);
