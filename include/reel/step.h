@@ -14,7 +14,8 @@ extern "C" {
 /* Opens a step; steps do not nest. Does not block. In a capture it is REEL_CAPTURE_FAILED. */
 reel_status reel_step_begin(reel_stream stream);
 /* Launches the ops without waiting for them, and always ends the step. It returns the step's first failure; the ops
- * before that one still run. With no step open, as in a capture, it is REEL_INVALID. */
+ * before that one still run. With no step open, as in a capture, it is REEL_INVALID. If memory runs out it waits for
+ * the device, as an allocation does, to free what has been released. */
 reel_status reel_step_end(reel_stream stream);
 
 #ifdef __cplusplus

@@ -120,7 +120,8 @@ static void give_up_caches(struct device *device) {
         rl_pools_trim(stream, true);
         if (stream->busy) continue;
         rl_steps_evict_all(stream);
-        retire_work_areas(stream);
+        /* Pending ops would need new ones before the old ones could be freed. */
+        if (!stream->steps.pending.ops.count) retire_work_areas(stream);
     }
 }
 

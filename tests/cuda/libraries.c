@@ -180,6 +180,19 @@ TEST(an_eager_call_makes_room_for_its_workspace_and_a_step_does_for_its_next_try
     }
 }
 
+TEST(an_open_step_keeps_its_workspace_while_another_stream_makes_room) {
+    struct fixture fixture = standin_open(), other = beside(fixture);
+    reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0), none;
+    square_in_steps(fixture, b, a);
+    CHECK_OK(reel_step_begin(fixture.stream));
+    CHECK_OK(reel_gemm(fixture.stream, &square, 1, a, a, 0, b));
+    size_t allocations = shim->calls_of("cuMemAllocFromPoolAsync");
+    CHECK_STATUS(reel_buffer_scratch(other.stream, 2 * fixture_info(fixture).memory_total, &none), REEL_OUT_OF_MEMORY);
+    CHECK_OK(reel_step_end(fixture.stream));
+    CHECK_EQUAL(shim->calls_of("cuMemAllocFromPoolAsync"), allocations);
+    rig_close(fixture);
+}
+
 TEST(a_call_that_cuts_a_full_step_does_not_hide_that_the_part_before_ran_out_of_memory) {
     enum { FULL_STEP = 1 << 16 };
     struct fixture fixture = standin_open();
