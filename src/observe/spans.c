@@ -53,17 +53,25 @@ static reel_status begin(struct stream *stream, const char *text) {
     TRY(rl_name_intern(&stream->object.device->observations->names, NULL, text, &name));
     TRY(submit_stamp(stream, name->stamp));
     ++*open;
+    stream->steps.open_spans += stream->mode == STREAM_STEP;
     struct open_spans *spans = stream->open_spans;
     if (spans->range_count < COUNT_OF(spans->ranges)) spans->ranges[spans->range_count++] = rl_nvtx_start(text);
     return REEL_OK;
 }
 
+static void note_closed(struct stream *stream) {
+    if (stream->steps.open_spans) stream->steps.open_spans--;
+}
+
 static reel_status end(struct stream *stream) {
     size_t *open;
     TRY(get_ready(stream, &open));
-    if (*open) return submit_end(stream, STAMP_END, open);
-    return FAIL(REEL_INVALID, "%s has no open span%s", rl_title(&stream->object).text,
-                stream->mode == STREAM_CAPTURE ? " that began in its capture" : "");
+    if (!*open)
+        return FAIL(REEL_INVALID, "%s has no open span%s", rl_title(&stream->object).text,
+                    stream->mode == STREAM_CAPTURE ? " that began in its capture" : "");
+    TRY(submit_end(stream, STAMP_END, open));
+    note_closed(stream);
+    return REEL_OK;
 }
 
 /* The spans of the call's stream, if the call failed in a step. */
@@ -78,12 +86,13 @@ static void abandon(struct stream *stream, struct open_spans *open) {
     } else if (open->queued) {
         open->queued--;
         open->abandoned++;
+        note_closed(stream);
         end_ranges(stream);
     }
 }
 
 void rl_abandon_spans(struct stream *stream) {
-    while (stream->open_spans && stream->open_spans->queued) abandon(stream, stream->open_spans);
+    while (stream->steps.open_spans && stream->open_spans->queued) abandon(stream, stream->open_spans);
 }
 
 reel_status reel_span_begin(reel_stream stream, const char *name) {

@@ -16,7 +16,8 @@ struct flight {
     void *item;
     reel_event finished;
     reel_status status;
-    char *cause; /* may be NULL */
+    char *cause;           /* may be NULL */
+    reel_stream failed_on; /* of the stage that ran and failed, if one did */
 };
 
 struct pipeline {
@@ -153,6 +154,7 @@ static reel_status run_stages(const struct pipeline *pipeline, struct flight *fl
         if (flight->status != REEL_OK) continue;
         last = &stages[begun];
         flight->status = run_stage(last, flight->item);
+        if (flight->status != REEL_OK) flight->failed_on = last->stream;
     }
     if (flight->status != REEL_OK) {
         rl_set_cause("stage %zu failed: %s", begun, rl_cause());
@@ -164,12 +166,9 @@ static reel_status run_stages(const struct pipeline *pipeline, struct flight *fl
 }
 
 /* A stage that returns at its first error leaves its spans open, and later items would nest ever deeper in them. */
-static void abandon_spans(const struct pipeline *pipeline) {
-    struct device *device = pipeline->object.device;
-    for (size_t i = 0; i < pipeline->stage_count; i++) {
-        struct object *stream = rl_lookup(device, pipeline->stages[i].stream.id);
-        if (stream) device->observer->abandon_spans((struct stream *)stream);
-    }
+static void abandon_spans(struct device *device, reel_stream failed_on) {
+    struct object *stream = rl_lookup(device, failed_on.id);
+    if (stream) device->observer->abandon_spans((struct stream *)stream);
 }
 
 static reel_status push(struct pipeline *pipeline, void *item, uint64_t timeout_ns) {
@@ -184,7 +183,7 @@ static reel_status push(struct pipeline *pipeline, void *item, uint64_t timeout_
     rl_callback_begin(&callback, device);
     reel_status status = run_stages(pipeline, flight);
     rl_callback_end(&callback);
-    if (flight->status != REEL_OK) abandon_spans(pipeline);
+    if (flight->failed_on.id) abandon_spans(device, flight->failed_on);
     pipeline->pushing = false;
     pipeline->pushed += status == REEL_OK;
     rl_announce(device);

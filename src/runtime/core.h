@@ -67,7 +67,7 @@ struct observer {
     void (*stamped)(struct stream *stream, uint32_t what, uint64_t time);
     /* While tracing: the stamp to put before the launch of a graph with this label, or 0 for none. */
     uint32_t (*launch_stamp)(struct device *device, const char *kind, const char *label);
-    void (*abandon_spans)(struct stream *stream); /* nobody will end those that are open */
+    void (*abandon_spans)(struct stream *stream); /* nobody will end those that its latest step left open */
     void (*synced)(struct device *device);        /* at the end of a stream's or the device's sync. May let go */
     void (*failed)(const struct device *device, reel_status status); /* a public call did; reel_error() says why */
     reel_status (*closing)(struct device *device);

@@ -294,7 +294,7 @@ static reel_status begin(struct stream *stream) {
     if (stream->mode == STREAM_STEP)
         return FAIL(REEL_INVALID, "%s is already in a step", rl_title(&stream->object).text);
     stream->mode = STREAM_STEP;
-    stream->steps.op_count = 0;
+    stream->steps.op_count = stream->steps.open_spans = 0;
     return REEL_OK;
 }
 

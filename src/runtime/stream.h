@@ -25,6 +25,7 @@ struct capture {
 struct steps {
     struct recording pending; /* ops that count as queued */
     size_t op_count;          /* since the step began */
+    size_t open_spans;        /* that began in the latest step */
     size_t cache_limit, cache_bytes;
     ARRAY(struct kept *) kept;
     uint64_t *seen;     /* hashes of what has run eagerly */

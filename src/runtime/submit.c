@@ -96,17 +96,17 @@ static reel_status submit_held(struct stream *stream, const struct work *work, s
 }
 
 /* A library call makes its plan and its work area before it queues anything, and nothing is freed while its turn lasts.
- * Where ops are deferred, the failure is that of earlier ones. */
-static bool may_try_again(const struct stream *stream, const struct op *op) {
-    return rl_op_is_library_call(op) && !rl_stream_defers(stream);
+ * Where ops are deferred the failure is that of earlier ones, and in check mode it may be of the wait behind the op. */
+static bool make_room_to_try_again(struct stream *stream, const struct op *op) {
+    struct device *device = stream->object.device;
+    return rl_op_is_library_call(op) && !rl_stream_defers(stream) && rl_make_room(device) && !device->checker;
 }
 
 OUT_OF_LINE static reel_status submit_any(struct stream *stream, const struct op *op, struct runner *runner) {
     struct work work = {op, 1 + (size_t)op->inner, NULL};
     for (size_t i = 0; i < work.count; i++) rl_op_hold(&op[i]);
     reel_status status = submit_held(stream, &work, runner);
-    if (status == REEL_OUT_OF_MEMORY && may_try_again(stream, op) && rl_make_room(stream->object.device))
-        status = submit_held(stream, &work, runner);
+    if (status == REEL_OUT_OF_MEMORY && make_room_to_try_again(stream, op)) status = submit_held(stream, &work, runner);
     for (size_t i = 0; i < work.count; i++) rl_op_drop(&op[i]);
     return status;
 }

@@ -193,6 +193,21 @@ TEST(an_open_step_keeps_its_workspace_while_another_stream_makes_room) {
     rig_close(fixture);
 }
 
+TEST_ALONE(check_mode_does_not_repeat_a_call_whose_wait_failed) {
+    struct fixture fixture = {.is_gpu = true};
+    use_standin();
+    CHECK_OK(reel_device_open(&(reel_device_options){.spec = "cuda", .check = true}, &fixture.device));
+    fixture = beside(fixture);
+    reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);
+    CHECK_OK(reel_gemm(fixture.stream, &square, 1, a, a, 1, b));
+    shim->only = "cuStreamSynchronize";
+    shim->error = CUDA_ERROR_OUT_OF_MEMORY;
+    shim->countdown = 2; /* the first wait is for earlier work */
+    CHECK_STATUS(reel_gemm(fixture.stream, &square, 1, a, a, 1, b), REEL_OUT_OF_MEMORY);
+    CHECK_EQUAL(shim->calls_of("cublasGemmEx"), 2);
+    rig_close(fixture);
+}
+
 TEST(a_call_that_cuts_a_full_step_does_not_hide_that_the_part_before_ran_out_of_memory) {
     enum { FULL_STEP = 1 << 16 };
     struct fixture fixture = standin_open();

@@ -232,6 +232,29 @@ TEST(the_spans_that_failed_items_leave_open_are_dropped) {
     fixture_close(line.f);
 }
 
+static reel_status stage_in_a_batch(reel_stream stream, void *user) {
+    const struct item *item = user;
+    if (item->value == 0) return reel_span_begin(stream, "batch");
+    return item->value == 1 ? timed_stage(stream, user) : reel_span_end(stream);
+}
+
+TEST(a_failed_item_leaves_the_spans_of_earlier_items_open) {
+    struct line line = open_line();
+    reel_pipeline pipeline = new_pipeline(line.f, (reel_body[]){stage_in_a_batch}, 1, 1);
+    reel_span_stats stats;
+    void *popped;
+    for (uint32_t i = 0; i < 3; i++) {
+        struct item item = item_number(&line, i);
+        item.fails_in = 1;
+        CHECK_OK(reel_pipeline_push(pipeline, &item, 0));
+        CHECK_STATUS(reel_pipeline_pop(pipeline, REEL_FOREVER, &popped), i == 1 ? REEL_IO_FAILED : REEL_OK);
+    }
+    CHECK_OK(reel_device_sync(line.f.device));
+    CHECK_OK(reel_span_get_stats(line.f.device, "batch", &stats));
+    CHECK(stats.count == 1 && stats.dropped == 0);
+    fixture_close(line.f);
+}
+
 TEST(a_pipeline_that_is_released_finishes_its_items_and_leaves_nothing) {
     struct line line = open_line();
     size_t before = settled_info(line.f).live_objects;
