@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { MAX_THREADS = 64, MAX_FAILURES = 4, SECONDS_TO_SHRINK = 4, SECONDS_WITHOUT_PROGRESS = 30 };
@@ -14,12 +15,14 @@ static unsigned long long end_seed, threads = 1;
 static struct tally tally;
 
 static void report_signal(int number) {
-    static const char words[] = "\nFAIL: a crash or a hang, with these seeds running:";
+    const char *words = number == SIGALRM   ? "\nFAIL: a hang, with these seeds running:"
+                        : number == SIGTERM ? "\nStopped from outside, with these seeds running:"
+                                            : "\nFAIL: a crash, with these seeds running:";
     char digits[24];
-    bool written = write(STDOUT_FILENO, words, sizeof words - 1) > 0;
+    bool written = write(STDOUT_FILENO, words, strlen(words)) > 0;
     for (size_t i = 0; written && i < threads; i++) {
         size_t at = sizeof digits;
-        digits[--at] = '\n';
+        if (i + 1 == threads) digits[--at] = '\n';
         unsigned long long seed = running[i];
         do digits[--at] = (char)('0' + seed % 10);
         while (seed /= 10);
