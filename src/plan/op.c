@@ -51,7 +51,7 @@ static struct mention buffer_of(const struct range *range) {
 }
 
 static const char *role_of(const struct op *op, const struct range *range) {
-    if (op->kind == OP_SWITCH || op->kind == OP_WHILE) return "the selector";
+    if (rl_op_is_conditional(op)) return "the selector";
     return range->flags & RANGE_WRITE ? "the output" : "an input";
 }
 

@@ -148,6 +148,10 @@ static inline bool rl_ranges_overlap(const struct range *a, const struct range *
     return a->size && b->size && a->address < b->address + b->size && b->address < a->address + a->size;
 }
 
+static inline bool rl_op_is_conditional(const struct op *op) {
+    return op->kind == OP_SWITCH || op->kind == OP_WHILE;
+}
+
 static inline bool rl_op_is_library_call(const struct op *op) {
     return op->kind == OP_GEMM || op->kind == OP_FFT;
 }

@@ -117,7 +117,7 @@ size_t rl_nesting(const struct op *ops, size_t count) {
     size_t ends[MAX_NESTING + 1], depth = 0, deepest = 0;
     for (size_t i = 0; i < count; i++) {
         while (depth && ends[depth - 1] <= i) depth--;
-        if (ops[i].kind != OP_SWITCH && ops[i].kind != OP_WHILE) continue;
+        if (!rl_op_is_conditional(&ops[i])) continue;
         if (depth == COUNT_OF(ends)) return depth;
         ends[depth++] = rl_op_after(ops, i);
         deepest = MAX(deepest, depth);
