@@ -149,9 +149,7 @@ TEST(a_stream_gives_up_its_workspaces_when_memory_runs_out) {
 }
 
 static void fail_next_allocation(void) {
-    shim->only = "cuMemAllocFromPoolAsync";
-    shim->error = CUDA_ERROR_OUT_OF_MEMORY;
-    shim->countdown = 1;
+    fail_call("cuMemAllocFromPoolAsync", 1, CUDA_ERROR_OUT_OF_MEMORY);
 }
 
 /* Leaves the device with less free than a `wide` product's workspace, and more than that in idle scratch. */
@@ -200,9 +198,7 @@ TEST_ALONE(check_mode_does_not_repeat_a_call_whose_wait_failed) {
     fixture = beside(fixture);
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);
     CHECK_OK(reel_gemm(fixture.stream, &square, 1, a, a, 1, b));
-    shim->only = "cuStreamSynchronize";
-    shim->error = CUDA_ERROR_OUT_OF_MEMORY;
-    shim->countdown = 2; /* the first wait is for earlier work */
+    fail_call("cuStreamSynchronize", 2, CUDA_ERROR_OUT_OF_MEMORY); /* the first wait is for earlier work */
     CHECK_STATUS(reel_gemm(fixture.stream, &square, 1, a, a, 1, b), REEL_OUT_OF_MEMORY);
     CHECK_EQUAL(shim->calls_of("cublasGemmEx"), 2);
     rig_close(fixture);
@@ -270,15 +266,20 @@ TEST(row_10_a_graph_keeps_its_workspace_when_another_is_released) {
     rig_close(fixture);
 }
 
+/* For a graph from `squaring`. */
+static uint64_t rebuilds_to_square_another(struct fixture fixture, reel_graph graph, reel_buffer to, reel_buffer from) {
+    CHECK_OK(reel_graph_bind(graph, from, matrix(fixture, 5)));
+    CHECK_OK(reel_graph_launch(fixture.stream, graph));
+    CHECK(first_of(fixture, to) == 25);
+    return fixture_graph_info(graph).rebuilds;
+}
+
 static void check_call_is_patched(const char *outline) {
     struct fixture fixture = rig_open();
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);
     reel_graph graph = squaring(fixture, b, a);
     CHECK_OUTLINE(graph, outline);
-    CHECK_OK(reel_graph_bind(graph, a, matrix(fixture, 5)));
-    CHECK_OK(reel_graph_launch(fixture.stream, graph));
-    CHECK(first_of(fixture, b) == 25);
-    CHECK_EQUAL(fixture_graph_info(graph).rebuilds, 0);
+    CHECK_EQUAL(rebuilds_to_square_another(fixture, graph, b, a), 0);
     rig_close(fixture);
 }
 
@@ -298,10 +299,7 @@ TEST_ALONE(a_call_whose_nodes_change_is_built_again) {
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);
     reel_graph graph = squaring(fixture, b, a);
     standin->libraries_copy = true;
-    CHECK_OK(reel_graph_bind(graph, a, matrix(fixture, 5)));
-    CHECK_OK(reel_graph_launch(fixture.stream, graph));
-    CHECK(first_of(fixture, b) == 25);
-    CHECK_EQUAL(fixture_graph_info(graph).rebuilds, 1);
+    CHECK_EQUAL(rebuilds_to_square_another(fixture, graph, b, a), 1);
     rig_close(fixture);
 }
 
@@ -313,10 +311,7 @@ TEST_ALONE(a_call_whose_cluster_changes_is_built_again_as_a_line_and_as_a_child)
         standin->library_cluster = 2;
         reel_graph graph = squaring(fixture, b, a);
         standin->library_cluster = 4;
-        CHECK_OK(reel_graph_bind(graph, a, matrix(fixture, 5)));
-        CHECK_OK(reel_graph_launch(fixture.stream, graph));
-        CHECK(first_of(fixture, b) == 25);
-        CHECK_EQUAL(fixture_graph_info(graph).rebuilds, 1);
+        CHECK_EQUAL(rebuilds_to_square_another(fixture, graph, b, a), 1);
     }
     rig_close(fixture);
 }
@@ -370,9 +365,7 @@ TEST(idle_plans_are_bounded) {
 TEST_ALONE(row_02_a_private_capture_that_was_broken_is_tried_again) {
     struct fixture fixture = standin_open();
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);
-    shim->only = "cuStreamEndCapture";
-    shim->error = CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
-    shim->countdown = 1;
+    fail_call("cuStreamEndCapture", 1, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     CHECK_OK(reel_graph_launch(fixture.stream, squaring(fixture, b, a)));
     CHECK_EQUAL(shim->calls_of("cuStreamEndCapture"), 2);
     CHECK(first_of(fixture, b) == 9);

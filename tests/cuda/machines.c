@@ -172,9 +172,7 @@ TEST(running_out_of_device_memory_can_be_recovered_from) {
 
 TEST_ALONE(a_failed_free_is_reported_once_by_the_next_sync) {
     struct fixture fixture = standin_open();
-    shim->only = "cuMemFreeAsync";
-    shim->error = DRIVER_ERROR_UNKNOWN;
-    shim->countdown = 1;
+    fail_call("cuMemFreeAsync", 1, DRIVER_ERROR_UNKNOWN);
     CHECK_OK(reel_release(fixture_buffer(fixture, NULL, 4).id));
     CHECK_FAILS(reel_device_sync(fixture.device), REEL_DRIVER_FAILED, "freeing a released object failed",
                 "cuMemFreeAsync");
@@ -350,9 +348,7 @@ TEST_ALONE(an_item_that_cannot_be_handed_to_its_next_stage_fails_alone) {
     int stages[2] = {0};
     void *popped;
     CHECK_OK(reel_pipeline_create(fixture.device, (reel_body[]){count_stage, count_stage}, 2, 2, &pipeline));
-    shim->only = "cuEventRecord";
-    shim->error = DRIVER_ERROR_UNKNOWN;
-    shim->countdown = 1;
+    fail_call("cuEventRecord", 1, DRIVER_ERROR_UNKNOWN);
     for (size_t i = 0; i < 2; i++) CHECK_OK(reel_pipeline_push(pipeline, &stages[i], 0));
     CHECK_FAILS(reel_pipeline_pop(pipeline, REEL_FOREVER, &popped), REEL_DRIVER_FAILED, "stage 2", "cuEventRecord");
     CHECK(popped == &stages[0] && stages[0] == 1);

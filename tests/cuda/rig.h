@@ -22,6 +22,13 @@ struct fixture rig_open(void);
 void rig_check_clean(void);
 void rig_close(struct fixture fixture);
 
+/* The nth call of that function from now on fails, counting from 1. */
+static inline void fail_call(const char *function, size_t nth, int error) {
+    shim->only = function;
+    shim->error = error;
+    shim->countdown = nth;
+}
+
 /* The first word of `to` = that of `from` + amount. */
 static inline reel_status launch_add(reel_stream stream, reel_kernel add, reel_buffer to, reel_buffer from,
                                      reel_arg amount) {

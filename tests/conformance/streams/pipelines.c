@@ -1,4 +1,5 @@
 /* Pipelines. */
+#include "conformance/observe/watch.h"
 #include "conformance/streams/meet.h"
 
 #include <pthread.h>
@@ -211,10 +212,9 @@ static reel_status timed_stage(reel_stream stream, void *user) {
 }
 
 TEST(the_spans_that_failed_items_leave_open_are_dropped) {
-    enum { ROUNDS = 80 }; /* of each kind of failure, more than spans may nest */
+    enum { ROUNDS = 80 }; /* each of the two kinds of failure comes more often than spans may nest */
     struct line line = open_line();
     reel_pipeline pipeline = new_pipeline(line.f, (reel_body[]){timed_stage}, 1, 3);
-    reel_span_stats stats;
     void *popped;
     for (uint32_t round = 0; round < ROUNDS; round++) {
         struct item bad = item_number(&line, 0), good = bad;
@@ -226,9 +226,7 @@ TEST(the_spans_that_failed_items_leave_open_are_dropped) {
         CHECK_OK(reel_pipeline_pop(pipeline, REEL_FOREVER, &popped));
     }
     CHECK_OK(reel_device_sync(line.f.device));
-    CHECK_OK(reel_span_get_stats(line.f.device, "stage", &stats));
-    CHECK_EQUAL(stats.count, ROUNDS);
-    CHECK_EQUAL(stats.dropped, ROUNDS);
+    CHECK_SAMPLES(line.f, "stage", ROUNDS, ROUNDS);
     fixture_close(line.f);
 }
 
@@ -241,7 +239,6 @@ static reel_status stage_in_a_batch(reel_stream stream, void *user) {
 TEST(a_failed_item_leaves_the_spans_of_earlier_items_open) {
     struct line line = open_line();
     reel_pipeline pipeline = new_pipeline(line.f, (reel_body[]){stage_in_a_batch}, 1, 1);
-    reel_span_stats stats;
     void *popped;
     for (uint32_t i = 0; i < 3; i++) {
         struct item item = item_number(&line, i);
@@ -250,8 +247,7 @@ TEST(a_failed_item_leaves_the_spans_of_earlier_items_open) {
         CHECK_STATUS(reel_pipeline_pop(pipeline, REEL_FOREVER, &popped), i == 1 ? REEL_IO_FAILED : REEL_OK);
     }
     CHECK_OK(reel_device_sync(line.f.device));
-    CHECK_OK(reel_span_get_stats(line.f.device, "batch", &stats));
-    CHECK(stats.count == 1 && stats.dropped == 0);
+    CHECK_SAMPLES(line.f, "batch", 1, 0);
     fixture_close(line.f);
 }
 
