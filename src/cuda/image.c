@@ -1,7 +1,7 @@
 /* Hands PTX, cubins and fatbins to the driver, and says in the user's terms why one does not load. */
 #include "cuda/image.h"
 
-#include "ptx/image.h"
+#include "image/image.h"
 
 #include <stdio.h>
 

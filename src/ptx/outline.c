@@ -2,7 +2,7 @@
 #include "ptx/outline.h"
 
 #include "base/limits.h"
-#include "ptx/tables.h"
+#include "image/tables.h"
 
 static reel_status expect(struct outline *outline, bool holds) {
     return holds ? REEL_OK : rl_give_up(outline, "its module has syntax that Reel does not know");
@@ -172,7 +172,10 @@ static reel_status read_declarator(struct outline *outline, struct scanner *in, 
     TRY(expect(outline, variable.name.kind == TOKEN_NAME));
     uint32_t count = 1;
     TRY(read_dimensions(outline, in, &count));
-    variable.is_table = rl_is_compiler_table(variable.name, of_bytes && count == 1);
+    char *name = rl_copy_text(variable.name.start, rl_token_length(variable.name));
+    if (!name) return REEL_OUT_OF_MEMORY;
+    variable.is_table = rl_is_compiler_table(name, of_bytes && count == 1);
+    free(name);
     variable.body_start = in->token.start;
     if (rl_accept(in, "=")) TRY(skip_to(outline, in, ",;"));
     variable.body_end = in->token.start;

@@ -1,6 +1,8 @@
 /* Splits PTX into tokens. The text needs no NUL, and nothing here follows the locale. */
 #include "ptx/tokens.h"
 
+#include "image/blanks.h"
+
 static bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
@@ -9,35 +11,12 @@ static bool is_name_part(char c) {
     return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
 }
 
-static bool is_pair(const char *at, const char *end, const char *pair) {
-    return end - at >= 2 && at[0] == pair[0] && at[1] == pair[1];
-}
-
-/* Stops at a comment that has no end. */
-static const char *skip_blanks(const char *at, const char *end) {
-    while (at < end) {
-        if (*at == ' ' || (*at >= '\t' && *at <= '\r')) {
-            at++;
-        } else if (is_pair(at, end, "//")) {
-            while (at < end && *at != '\n') at++;
-        } else if (is_pair(at, end, "/*")) {
-            const char *close = at + 2;
-            while (close < end && !is_pair(close, end, "*/")) close++;
-            if (close == end) break;
-            at = close + 2;
-        } else {
-            break;
-        }
-    }
-    return at;
-}
-
 static struct token read_word(enum token_kind kind, const char *start, const char *end) {
     const char *at = start + 1;
     while (at < end) {
         if (is_name_part(*at) || (kind == TOKEN_NUMBER && *at == '.' && at + 1 < end && is_digit(at[1]))) {
             at++;
-        } else if (kind == TOKEN_DOTTED && is_pair(at, end, "::")) {
+        } else if (kind == TOKEN_DOTTED && rl_is_pair(at, end, "::")) {
             at += 2;
         } else {
             break;
@@ -53,13 +32,13 @@ static struct token read_string(const char *start, const char *end) {
 }
 
 static struct token read_token(const char *at, const char *end) {
-    at = skip_blanks(at, end);
+    at = rl_skip_blanks(at, end);
     if (at == end) return (struct token){TOKEN_END, end, end};
     if (is_digit(*at)) return read_word(TOKEN_NUMBER, at, end);
     if (is_name_part(*at) || *at == '%') return read_word(TOKEN_NAME, at, end);
     if (*at == '.') return read_word(TOKEN_DOTTED, at, end);
     if (*at == '"') return read_string(at, end);
-    bool is_mark = *at && strchr(",;:()[]{}<>+-*/=!@|&^~?", *at) && !is_pair(at, end, "/*");
+    bool is_mark = *at && strchr(",;:()[]{}<>+-*/=!@|&^~?", *at) && !rl_is_pair(at, end, "/*");
     return is_mark ? (struct token){TOKEN_MARK, at, at + 1} : (struct token){TOKEN_BAD, at, end};
 }
 

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "ptx/image.h"
+#include "image/image.h"
 #include "runtime/module.h"
 
 static const char *const no_texts[] = {NULL};

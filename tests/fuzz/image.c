@@ -1,5 +1,5 @@
 /* Fuzzes the bounds check of cubins and fatbins. */
-#include "ptx/image.h"
+#include "image/image.h"
 #include "base/heap.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

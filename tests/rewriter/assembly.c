@@ -3,7 +3,7 @@
 
 #include "base/heap.h"
 #include "cuda/compile.h"
-#include "ptx/image.h"
+#include "image/image.h"
 #include "ptx/ptx.h"
 
 #include <stdio.h>

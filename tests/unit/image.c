@@ -1,5 +1,5 @@
 /* Image kinds and bounds on images made here. tests/rewriter has those that nvcc makes. */
-#include "ptx/image.h"
+#include "image/image.h"
 #include "support/test.h"
 
 #include <elf.h>

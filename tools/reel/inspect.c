@@ -6,8 +6,8 @@
 #include "cuda/context.h"
 #include "cuda/gpu.h"
 #include "cuda/image.h"
+#include "image/image.h"
 #include "output.h"
-#include "ptx/image.h"
 #include "ptx/ptx.h"
 
 #include <limits.h>

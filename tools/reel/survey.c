@@ -7,8 +7,8 @@
 #include "cuda/compile.h"
 #include "cuda/driver.h"
 #include "cuda/gpu.h"
+#include "image/image.h"
 #include "observe/nvtx.h"
-#include "ptx/image.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,9 @@
 /* Walks cubins and fatbins. Every read goes through part(), which holds it against the size. */
-#include "ptx/image.h"
+#include "image/image.h"
 
 #include "base/text.h"
-#include "ptx/tables.h"
+#include "image/blanks.h"
+#include "image/tables.h"
 
 #include <elf.h>
 
@@ -53,8 +54,8 @@ enum image_kind rl_image_kind(const void *image, size_t size) {
     if (begins(bytes, ELFMAG)) return IMAGE_CUBIN;
     if (begins(bytes, FATBIN_MAGIC)) return IMAGE_FATBIN;
     /* PTX opens with a directive, and no C++ opens with a dot. */
-    struct scanner text = rl_scan(rl_skip_byte_order_mark(bytes.start, size), bytes.start + size);
-    return text.token.kind == TOKEN_DOTTED ? IMAGE_PTX : IMAGE_SOURCE;
+    const char *end = bytes.start + size, *first = rl_skip_blanks(rl_skip_byte_order_mark(bytes.start, size), end);
+    return first < end && *first == '.' ? IMAGE_PTX : IMAGE_SOURCE;
 }
 
 static reel_status part(struct bytes whole, uint64_t offset, uint64_t size, const char *what, struct bytes *out) {
@@ -96,18 +97,21 @@ static reel_status read_section(const struct cubin *cubin, uint64_t index, Elf64
     }
 }
 
-/* Only a name's start decides anything, so a long one is cut short. */
-static reel_status read_name(const struct cubin *cubin, uint32_t table, uint32_t offset, struct token *out) {
+static bool name_begins(const char *name, const char *prefix) {
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static reel_status read_name(const struct cubin *cubin, uint32_t table, uint32_t offset, const char **out) {
     Elf64_Shdr header;
     struct bytes names;
     TRY(read_section(cubin, table, &header, &names));
     TRY(require(offset < names.size && !names.start[names.size - 1], "a name lies outside its table"));
-    *out = (struct token){TOKEN_NAME, names.start + offset, names.start + offset + strnlen(names.start + offset, 512)};
+    *out = names.start + offset;
     return REEL_OK;
 }
 
 static reel_status read_symbol(const struct cubin *cubin, uint32_t names, const Elf64_Sym *symbol, bool *is_variable) {
-    struct token name, place;
+    const char *name, *place;
     TRY(read_name(cubin, names, symbol->st_name, &name));
     int type = ELF64_ST_TYPE(symbol->st_info);
     *is_variable = (type == STT_OBJECT || type == CUDA_OBJECT) && symbol->st_shndx != SHN_UNDEF &&
@@ -118,8 +122,8 @@ static reel_status read_symbol(const struct cubin *cubin, uint32_t names, const 
     TRY(read_section(cubin, symbol->st_shndx, &section, &content));
     TRY(read_name(cubin, cubin->section_names, section.sh_name, &place));
     /* Constant bank 0 holds a kernel's parameters. */
-    *is_variable = !rl_token_begins(place, ".nv.shared") && !rl_token_begins(place, ".nv.local") &&
-                   !rl_token_begins(place, ".nv.constant0");
+    *is_variable =
+        !name_begins(place, ".nv.shared") && !name_begins(place, ".nv.local") && !name_begins(place, ".nv.constant0");
     return REEL_OK;
 }
 
@@ -139,7 +143,7 @@ static reel_status check_sections(const struct cubin *cubin, struct binary_facts
     for (size_t i = 0; i < cubin->sections.size / sizeof(Elf64_Shdr); i++) {
         Elf64_Shdr header;
         struct bytes content;
-        struct token name;
+        const char *name;
         TRY(read_section(cubin, i, &header, &content));
         TRY(read_name(cubin, cubin->section_names, header.sh_name, &name));
         if (header.sh_type != SHT_SYMTAB) continue;

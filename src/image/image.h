@@ -1,6 +1,6 @@
 /* Tells module images apart, and checks binary ones against their size, which the driver is never told. */
-#ifndef REEL_PTX_IMAGE_H
-#define REEL_PTX_IMAGE_H
+#ifndef REEL_IMAGE_IMAGE_H
+#define REEL_IMAGE_IMAGE_H
 
 #include "base/error.h"
 
