@@ -1,22 +1,22 @@
 /* Each thread's last failure. The buffers are fixed, so running out of memory can be reported. */
 #include "base/error.h"
 
+#include "base/utf8.h"
+
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 static _Thread_local char cause[MESSAGE_BYTES];
 static _Thread_local char published[MESSAGE_BYTES + 64];
 
 void rl_set_cause(const char *format, ...) {
-    char text[MESSAGE_BYTES];
+    char text[MESSAGE_BYTES + 8]; /* longer than `cause`, so that the copy is what cuts a long message */
     va_list arguments;
     va_start(arguments, format);
     int length = vsnprintf(text, sizeof text, format, arguments); // NOLINT(clang-analyzer-valist.Uninitialized)
     va_end(arguments);
     if (length < 0) text[0] = '\0';
-    if (length >= MESSAGE_BYTES) memcpy(text + MESSAGE_BYTES - 4, "...", 4);
-    memcpy(cause, text, strlen(text) + 1);
+    rl_utf8_copy(cause, sizeof cause, text);
 }
 
 const char *rl_cause(void) {

@@ -15,7 +15,8 @@ enum { MESSAGE_BYTES = 8192 };
 /* For the way of every launch. The driver's code drives it out of the cache each time, so it is laid out together. */
 #define HOT __attribute__((hot))
 
-/* States the cause of a failure. The arguments may include rl_cause(), to add context to it. */
+/* States the cause of a failure. The arguments may include rl_cause(), to add context to it. The cause is
+ * always valid UTF-8: a broken character, such as one that "%.64s" cut, becomes U+FFFD. */
 void rl_set_cause(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((cold));
 const char *rl_cause(void);
 /* Ends a public call: on failure, reel_error() becomes "call: cause". Returns `status`. */

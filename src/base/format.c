@@ -1,24 +1,17 @@
 /* Escapes text and writes decimal numbers. */
 #include "base/format.h"
 
+#include "base/utf8.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-#define MARKER "\xEF\xBF\xBD"
-
-/* The length of the printable character at `at`, or 0. The marker itself does not count as one. */
-static size_t printable_length(const unsigned char *at) {
-    static const uint32_t least[] = {[2] = 0xA0, [3] = 0x800, [4] = 0x10000};
-    if (*at < 0x80) return *at >= ' ' && *at != 0x7F;
-    if (*at < 0xC0 || *at >= 0xF8) return 0;
-    size_t length = *at < 0xE0 ? 2 : *at < 0xF0 ? 3 : 4;
-    uint32_t code = *at & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xC0) != 0x80) return 0;
-        code = code << 6 | (at[i] & 0x3FU);
-    }
-    bool is_surrogate = code >= 0xD800 && code <= 0xDFFF, is_special = code >= 0xFFFD && code <= 0xFFFF;
-    return code < least[length] || code > 0x10FFFF || is_surrogate || is_special ? 0 : length;
+/* The length of the printable character at `at`, or 0. U+FFFD marks the others, so it does not count as one. */
+static size_t printable_length(const char *at) {
+    uint32_t code;
+    size_t length = rl_utf8_decode(at, &code);
+    bool is_control = code < ' ' || (code >= 0x7F && code < 0xA0), is_special = code >= 0xFFFD && code <= 0xFFFF;
+    return is_control || is_special ? 0 : length;
 }
 
 static const char *escape_of(enum syntax syntax, char character) {
@@ -36,7 +29,7 @@ static const char *escape_of(enum syntax syntax, char character) {
 static size_t add_character(struct text *text, enum syntax syntax, const char *at) {
     const char *escape = escape_of(syntax, *at);
     unsigned byte = (unsigned char)*at;
-    size_t length = printable_length((const unsigned char *)at);
+    size_t length = printable_length(at);
     if (escape)
         rl_text_add(text, escape, strlen(escape));
     else if (length)
@@ -44,7 +37,7 @@ static size_t add_character(struct text *text, enum syntax syntax, const char *a
     else if (syntax == SYNTAX_JSON && byte < 0x80)
         rl_text_print(text, "\\u%04x", byte);
     else
-        rl_text_print(text, MARKER "%02x", byte);
+        rl_text_print(text, REPLACEMENT_CHARACTER "%02x", byte);
     return MAX(length, (size_t)1);
 }
 

@@ -1,5 +1,6 @@
 /* Gives each span's name and each launch's label the number that its stamps carry. */
 #include "base/hash.h"
+#include "base/utf8.h"
 #include "observe/state.h"
 
 static size_t bucket_of(const char *text) {
@@ -21,7 +22,8 @@ reel_status rl_name_intern(struct names *names, const char *launch_kind, const c
     if (*out) return REEL_OK;
     size_t *count = launch_kind ? &names->launches : &names->spans, bytes = strlen(text) + 1;
     if (*count == MAX_NAMES)
-        return FAIL(REEL_INVALID, "a device may have %d names of spans, and \"%.64s\" is one more", MAX_NAMES, text);
+        return FAIL(REEL_INVALID, "a device may have %d names of spans, and \"%.*s\" is one more", MAX_NAMES,
+                    rl_utf8_cut(text, 64), text);
     TRY(RESERVE(names->all, names->all.count + 1));
     struct name *name = rl_allocate(1, sizeof *name + bytes), **bucket = &names->buckets[bucket_of(text)];
     if (!name) return REEL_OUT_OF_MEMORY;
