@@ -3,10 +3,10 @@
 #include "base/cache.h"
 
 #include "base/cache_entry.h"
+#include "base/descriptor.h"
 #include "base/heap.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -51,7 +51,7 @@ static void make_folders(char *path) {
 
 /* Entries are run as code, so nobody else may have been able to write them. Gives -1 for any other file. */
 static int open_private(int folder, const char *path, int flags, struct stat *facts) {
-    int file = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | flags);
+    int file = rl_open_at(folder, path, O_RDONLY | O_NONBLOCK | flags, 0);
     if (file < 0) return -1;
     if (fstat(file, facts) == 0 && facts->st_uid == geteuid() && !(facts->st_mode & (S_IWGRP | S_IWOTH))) return file;
     close(file);
@@ -143,7 +143,7 @@ static void store(int folder, const struct digest *key, const struct blob *entry
     char name[NAME_BYTES], draft[2 * NAME_BYTES];
     name_entry(key, name);
     snprintf(draft, sizeof draft, "%s.%d.%llx", name, gettid(), (unsigned long long)rl_cache_now());
-    int file = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int file = rl_open_at(folder, draft, O_WRONLY | O_CREAT | O_EXCL, 0600);
     if (file < 0) return;
     bool whole = rl_write_at(file, 0, entry->bytes, entry->size);
     mark_used(file);

@@ -1,10 +1,10 @@
 /* Whole files. */
 #include "base/file.h"
 
+#include "base/descriptor.h"
 #include "base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,7 +30,7 @@ static reel_status read_all(int file, const char *path, size_t limit, struct tex
 
 reel_status rl_file_read(const char *path, size_t limit, struct blob *out) {
     *out = (struct blob){0};
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int file = rl_open_at(AT_FDCWD, path, O_RDONLY, 0);
     if (file < 0) return refused("open", path);
     struct text text = {0};
     reel_status status = read_all(file, path, limit, &text);
@@ -55,7 +55,7 @@ bool rl_write_at(int file, size_t offset, const void *bytes, size_t size) {
 }
 
 reel_status rl_file_write(const char *path, const void *bytes, size_t size) {
-    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int file = rl_open_at(AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
     if (file < 0) return refused("create", path);
     reel_status status = rl_write_at(file, 0, bytes, size) ? REEL_OK : refused("write", path);
     if (close(file) != 0 && status == REEL_OK) status = refused("write", path);

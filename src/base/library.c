@@ -1,7 +1,10 @@
 /* Finds and loads shared libraries. */
 #include "base/library.h"
 
+#include "base/descriptor.h"
+#include "base/fork.h"
 #include "base/heap.h"
+#include "base/utf8.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -10,17 +13,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
-
-/* Guards only the filling of a table, which a forked child can start again. */
-static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void renew_lock(void) {
-    pthread_mutex_init(&table_lock, NULL);
-}
-
-static void renew_lock_in_children(void) {
-    pthread_atfork(NULL, NULL, renew_lock);
-}
 
 static const char *setting(const char *variable) {
     const char *value = variable ? secure_getenv(variable) : NULL;
@@ -49,7 +41,7 @@ struct search {
 
 static void note_obstacle(struct search *search, bool exists, const char *what, const char *more, const char *name) {
     if (search->obstacle[0] && (search->obstacle_exists || !exists)) return;
-    snprintf(search->obstacle, sizeof search->obstacle, "%.300s%s%s", what, more, name);
+    snprintf(search->obstacle, sizeof search->obstacle, "%.*s%s%s", rl_utf8_cut(what, 300), what, more, name);
     search->obstacle_exists = exists;
 }
 
@@ -109,8 +101,7 @@ static void load_companions(const char *path, const char *companion) {
 }
 
 static void publish(struct library *library, void *handle, const char *path) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, renew_lock_in_children);
+    static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&table_lock);
     if (!library->handle) {
         for (size_t i = 0; i < library->symbol_count; i++) {
@@ -123,8 +114,7 @@ static void publish(struct library *library, void *handle, const char *path) {
     pthread_mutex_unlock(&table_lock);
 }
 
-reel_status rl_library_load_from(struct library *library, size_t first_file) {
-    if (library->handle) return REEL_OK;
+static reel_status load(struct library *library, size_t first_file) {
     struct search search = {.library = library, .files = library->files + first_file};
     if (!find(&search)) {
         if (setting(library->variable))
@@ -137,4 +127,14 @@ reel_status rl_library_load_from(struct library *library, size_t first_file) {
     if (library->companion) load_companions(path, library->companion);
     publish(library, search.handle, path);
     return REEL_OK;
+}
+
+reel_status rl_library_load_from(struct library *library, size_t first_file) {
+    if (library->handle) return REEL_OK;
+    rl_forks_defer();
+    rl_standard_streams_reserve();
+    reel_status status = load(library, first_file);
+    rl_standard_streams_release();
+    rl_forks_allow();
+    return status;
 }

@@ -2,13 +2,13 @@
 #include "cpu/build.h"
 
 #include "base/cache.h"
+#include "base/descriptor.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "cpu/compiler.h"
 #include "cpu/translate.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -33,7 +33,7 @@ struct build {
     struct compiler compiler;
     const char *mode_flags[4];       /* the standard, the optimization, the processor's features */
     ARRAY(const char *) macro_flags; /* -D, -U and -I, and then NULL */
-    ARRAY(const char *) search_path; /* the user's folders, in the order that includes are looked for */
+    ARRAY(char *) search_path;       /* the user's folders as the compiler is given them, in the order of its search */
     ARRAY(char *) dependencies;
     char folder[PATH_MAX - NAME_MAX - 1];
 };
@@ -59,11 +59,30 @@ static const char *standard_for(const char *flag) {
 /* A debugger misses breakpoints and variables in a kernel that was optimized into the loop over its threads. */
 static bool under_debugger(void) {
     char facts[1024] = "";
-    int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    int file = rl_open_at(AT_FDCWD, "/proc/self/status", O_RDONLY, 0);
     if (file < 0) return false;
     const char *tracer = read(file, facts, sizeof facts - 1) > 0 ? strstr(facts, "TracerPid:") : NULL;
     close(file);
     return tracer && strtol(tracer + strlen("TracerPid:"), NULL, 10) != 0;
+}
+
+static reel_status add_to_search_path(struct build *build, const char *folder) {
+    struct text text = {0};
+    char *whole;
+    TRY(RESERVE(build->search_path, build->search_path.count + 1));
+    rl_text_print(&text, "%s%s", rl_compiler_path_prefix(folder), folder);
+    TRY(rl_text_finish(&text, &whole));
+    return PUSH(build->search_path, whole);
+}
+
+/* g++ hands the value to its back end as a word of its own, where "@x" would stand for the words in the file x. */
+static reel_status add_macro_flag(struct build *build, const char *flag) {
+    if (!flag[2]) return FAIL(REEL_INVALID, "the flag %s has no value; write it with no space, as %sx", flag, flag);
+    if (flag[1] != 'I' && flag[2] == '@') return FAIL(REEL_COMPILE_FAILED, "the flag %s does not name a macro", flag);
+    if (flag[1] != 'I') return PUSH(build->macro_flags, flag);
+    TRY(add_to_search_path(build, flag + 2));
+    TRY(PUSH(build->macro_flags, "-I"));
+    return PUSH(build->macro_flags, build->search_path.items[build->search_path.count - 1]);
 }
 
 /* Any other flag is NVRTC's and means nothing here. */
@@ -73,15 +92,12 @@ static reel_status sort_flags(struct build *build) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("fma")) build->mode_flags[2] = "-mfma";
 #endif
-    if (build->source->folder) TRY(PUSH(build->search_path, build->source->folder));
+    if (build->source->folder) TRY(add_to_search_path(build, build->source->folder));
     for (const char *const *flags = build->source->flags; *flags; flags++) {
         const char *flag = *flags;
         if (!strncmp(flag, "-std=", 5)) build->mode_flags[0] = standard_for(flag);
         if (!strcmp(flag, "-G") || !strcmp(flag, "--device-debug")) build->mode_flags[1] = "-O0";
-        if (flag[0] != '-' || !flag[1] || !strchr("DUI", flag[1])) continue;
-        if (!flag[2]) return FAIL(REEL_INVALID, "the flag %s has no value; write it with no space, as %sx", flag, flag);
-        TRY(PUSH(build->macro_flags, flag));
-        if (flag[1] == 'I') TRY(PUSH(build->search_path, flag + 2));
+        if (flag[0] == '-' && flag[1] && strchr("DUI", flag[1])) TRY(add_macro_flag(build, flag));
     }
     return PUSH(build->macro_flags, NULL);
 }
@@ -162,14 +178,15 @@ static reel_status run_stage(const struct build *build, const char *const *own_f
                                             own_flags,
                                             more_flags,
                                             NULL};
-    TRY(rl_compiler_run(&build->compiler, &(struct compiler_run){arguments, input.text, output.text, log.text}));
+    TRY(rl_compiler_run(&build->compiler,
+                        &(struct compiler_run){arguments, input.text, output.text, log.text, build->folder}));
     return rl_file_read(output.text, MAX_MODULE_BYTES, out);
 }
 
 static reel_status preprocess(const struct build *build, struct blob *out) {
     for (const char *const *file = rl_prelude; *file; file += 2) TRY(write_file(build, file[0], file[1]));
     TRY(write_source(build));
-    const char *folder = build->source->folder;
+    const char *folder = build->source->folder ? build->search_path.items[0] : NULL;
     const char *const flags[] = {"-E",   "-x", "c++", STANDARD_INPUT, "-I", build->folder, folder ? "-iquote" : NULL,
                                  folder, NULL};
     return run_stage(build, flags, build->macro_flags.items, "reel.ii", out);
@@ -256,6 +273,7 @@ reel_status rl_cpu_build_object(const struct source *source, struct blob *out) {
     reel_status status = fetch_or_compile(build, out);
     for (size_t i = 0; i < build->dependencies.count; i++) free(build->dependencies.items[i]);
     free(build->dependencies.items);
+    for (size_t i = 0; i < build->search_path.count; i++) free(build->search_path.items[i]);
     free(build->search_path.items);
     free(build->macro_flags.items);
     free(build);

@@ -22,14 +22,20 @@ static bool is_program(const char *path) {
     return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0;
 }
 
+/* "@x" stands for the words in the file x, "-x" is a flag, and "=x" and "$SYSROOTx" lie under the system root. */
+const char *rl_compiler_path_prefix(const char *path) {
+    return *path && strchr("@-=$", *path) ? "./" : "";
+}
+
 static bool locate(const char *name, char path[PATH_MAX]) {
-    if (strchr(name, '/')) return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX && is_program(path);
+    if (strchr(name, '/'))
+        return snprintf(path, PATH_MAX, "%s%s", rl_compiler_path_prefix(name), name) < PATH_MAX && is_program(path);
     const char *folders = getenv("PATH");
     if (!folders) folders = "/usr/local/bin:/usr/bin:/bin";
     while (*folders) {
         int length = (int)strcspn(folders, ":");
-        if (length && snprintf(path, PATH_MAX, "%.*s/%s", length, folders, name) < PATH_MAX && is_program(path))
-            return true;
+        int written = snprintf(path, PATH_MAX, "%s%.*s/%s", rl_compiler_path_prefix(folders), length, folders, name);
+        if (length && written < PATH_MAX && is_program(path)) return true;
         folders += length + (folders[length] == ':');
     }
     return false;
@@ -134,7 +140,8 @@ void rl_compiler_identify(const struct compiler *compiler, struct digester *dige
 }
 
 /* The compiler must be able to wait for its own children, whatever the host does with signals. Gives an errno. */
-static int spawn_with(char *const *arguments, const posix_spawn_file_actions_t *files, pid_t *out) {
+static int spawn_with(char *const *arguments, char *const *environment, const posix_spawn_file_actions_t *files,
+                      pid_t *out) {
     posix_spawnattr_t attributes;
     int error = posix_spawnattr_init(&attributes);
     if (error) return error;
@@ -145,21 +152,37 @@ static int spawn_with(char *const *arguments, const posix_spawn_file_actions_t *
     sigaddset(&signals, SIGPIPE);
     posix_spawnattr_setsigdefault(&attributes, &signals);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    error = posix_spawn(out, arguments[0], files, &attributes, arguments, environ);
+    error = posix_spawn(out, arguments[0], files, &attributes, arguments, environment);
     posix_spawnattr_destroy(&attributes);
     return error;
 }
 
+/* The host's environment with `setting` for its TMPDIR. Compilers put that folder at the start of the words that they
+ * give to the assembler and the linker, where a relative one might be taken for a flag. */
+static reel_status environment_with(char *setting, char ***out) {
+    size_t count = 0, kept = 0;
+    while (environ && environ[count]) count++;
+    TRY(NEW(*out, count + 2));
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(environ[i], "TMPDIR=", strlen("TMPDIR=")) != 0) (*out)[kept++] = environ[i];
+    (*out)[kept] = setting;
+    return REEL_OK;
+}
+
 static reel_status spawn(char *const *arguments, const struct compiler_run *run, pid_t *out) {
+    char setting[sizeof "TMPDIR=" + PATH_MAX], **environment;
+    snprintf(setting, sizeof setting, "TMPDIR=%s", run->temporary_folder);
+    TRY(environment_with(setting, &environment));
     posix_spawn_file_actions_t files;
     int error = posix_spawn_file_actions_init(&files);
     if (!error) {
         error = posix_spawn_file_actions_addopen(&files, 0, run->input, O_RDONLY, 0);
         if (!error) error = posix_spawn_file_actions_addopen(&files, 1, run->log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
         if (!error) error = posix_spawn_file_actions_adddup2(&files, 1, 2);
-        if (!error) error = spawn_with(arguments, &files, out);
+        if (!error) error = spawn_with(arguments, environment, &files, out);
         posix_spawn_file_actions_destroy(&files);
     }
+    free(environment);
     if (!error) return REEL_OK;
     return FAIL(error == ENOMEM || error == EAGAIN ? REEL_OUT_OF_MEMORY : REEL_UNSUPPORTED,
                 "cannot start the C++ compiler %s: %s", arguments[0], strerror(error));

@@ -22,10 +22,14 @@ reel_status rl_compiler_find(struct compiler *out);
 /* Adds all that tells it from another compiler, or from itself after an upgrade, without running it. */
 void rl_compiler_identify(const struct compiler *compiler, struct digester *digester);
 
+/* What to put before a path, "./" or nothing, so that a compiler takes it for a path. */
+const char *rl_compiler_path_prefix(const char *path);
+
 struct compiler_run {
     const char *const *const *arguments; /* lists, each ended by NULL, and then NULL */
     const char *input;                   /* the file to give it as its standard input */
     const char *output, *log;            /* the files that it makes */
+    const char *temporary_folder;        /* its TMPDIR, an absolute path */
 };
 
 /* After REEL_COMPILE_FAILED the cause is the log. */

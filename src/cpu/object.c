@@ -1,15 +1,18 @@
-/* Loads a shared object from a file in memory. Debuggers and sanitizers can read that file for as long as the object
- * is loaded, and nothing stays behind if the process dies. */
+/* Loads a shared object from a file in memory, so that nothing stays behind if the process dies. */
 #include "cpu/object.h"
 
+#include "base/descriptor.h"
+#include "base/fork.h"
 #include "cpu/sanitizer.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef ElfW(Ehdr) elf_header;
@@ -17,49 +20,74 @@ typedef ElfW(Phdr) elf_segment;
 typedef ElfW(Shdr) elf_section;
 typedef ElfW(Sym) elf_symbol;
 
-enum { PROC_PATH_BYTES = 64 };
+enum { PROC_PATH_BYTES = 256, DESCRIPTORS_PER_KEPT_FILE = 16 };
+
+static atomic_size_t kept_files;
 
 static reel_status cannot_load(const char *why) {
     return FAIL(errno == ENOMEM ? REEL_OUT_OF_MEMORY : REEL_IO_FAILED, "cannot load the compiled module: %s: %s", why,
                 strerror(errno));
 }
 
-/* With the process's number, since "self" would mean something else to a debugger. */
-static void name_file(int file, char path[PROC_PATH_BYTES]) {
-    char process[24] = "";
-    if (readlink("/proc/self", process, sizeof process - 1) < 0) strcpy(process, "self");
-    snprintf(path, PROC_PATH_BYTES, "/proc/%s/fd/%d", process, file);
+/* Debuggers and sanitizers read an object's symbols from its file, but the object runs without it. So files stay open
+ * only while they take a small share of the descriptors that the process may have. */
+static bool claim_kept_file(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (kept_files++ < limit.rlim_cur / DESCRIPTORS_PER_KEPT_FILE) return true;
+    kept_files--;
+    return false;
 }
 
-/* The loader knows objects by their paths, and may have kept a closed one that had this file's number. */
-static reel_status find_unused_path(struct object *object, char path[PROC_PATH_BYTES]) {
-    for (;;) {
-        name_file(object->file, path);
-        void *earlier = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-        if (!earlier) return REEL_OK;
-        dlclose(earlier);
-        int moved = fcntl(object->file, F_DUPFD_CLOEXEC, object->file + 1);
-        if (moved < 0) return cannot_load("no file descriptor");
-        close(object->file);
-        object->file = moved;
-    }
+/* Writes a path to `file`. It holds the process's number, since "self" would mean something else to a debugger.
+ *
+ * The loader takes two objects with one path for the same, and descriptors' numbers come round again. So the path also
+ * spells the file's inode number in binary, with "./" for 1 and "/" for 0, neither of which changes where it leads.
+ *
+ * `folder` is -1, or a descriptor of /proc/self/fd for the path to go through. Once that is closed the path leads
+ * nowhere, so a debugger that attaches later does not read from a pipe that has taken the file's number. */
+static reel_status name_file(int folder, int file, char path[PROC_PATH_BYTES]) {
+    struct stat facts;
+    if (fstat(file, &facts) != 0) return cannot_load("fstat");
+    char process[24] = "";
+    if (readlink("/proc/self", process, sizeof process - 1) < 0) strcpy(process, "self");
+    char *end = path + sprintf(path, "/proc/%s/fd/", process);
+    if (folder >= 0) end += sprintf(end, "%d/", folder);
+    for (ino_t bits = facts.st_ino; bits; bits /= 2) end = stpcpy(end, bits % 2 ? "./" : "/");
+    sprintf(end, "%d", file);
+    return REEL_OK;
+}
+
+static reel_status load_file(struct object *object, int folder, int file) {
+    char path[PROC_PATH_BYTES];
+    if (!rl_write_at(file, 0, object->image.bytes, object->image.size)) return cannot_load("write");
+    TRY(name_file(folder, file, path));
+    rl_forks_defer();
+    rl_standard_streams_reserve();
+    errno = 0;
+    object->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    reel_status failure = errno == ENOMEM ? REEL_OUT_OF_MEMORY : REEL_COMPILE_FAILED;
+    rl_standard_streams_release();
+    rl_forks_allow();
+    struct link_map *map;
+    if (!object->handle || dlinfo(object->handle, RTLD_DI_LINKMAP, &map) != 0)
+        return FAIL(failure, "cannot load the compiled module: %s", dlerror());
+    object->base = (char *)map->l_addr; /* NOLINT(performance-no-int-to-ptr) */
+    return REEL_OK;
 }
 
 static reel_status load(struct object *object) {
-    object->file = memfd_create("reel-module", MFD_CLOEXEC);
-    if (object->file < 0) return cannot_load("memfd_create");
-    if (!rl_write_at(object->file, 0, object->image.bytes, object->image.size)) return cannot_load("write");
-    char path[PROC_PATH_BYTES];
-    TRY(find_unused_path(object, path));
-    errno = 0;
-    object->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    struct link_map *map;
-    if (!object->handle || dlinfo(object->handle, RTLD_DI_LINKMAP, &map) != 0) {
-        reel_status status = errno == ENOMEM ? REEL_OUT_OF_MEMORY : REEL_COMPILE_FAILED;
-        return FAIL(status, "cannot load the compiled module: %s", dlerror());
+    int file = rl_open_memory_file("reel-module");
+    if (file < 0) return cannot_load("memfd_create");
+    if (claim_kept_file()) {
+        object->file = file;
+        return load_file(object, -1, file);
     }
-    object->base = (char *)map->l_addr; /* NOLINT(performance-no-int-to-ptr) */
-    return REEL_OK;
+    int folder = rl_open_at(AT_FDCWD, "/proc/self/fd", O_PATH | O_DIRECTORY, 0);
+    reel_status status = folder < 0 ? cannot_load("/proc/self/fd") : load_file(object, folder, file);
+    if (folder >= 0) close(folder);
+    close(file);
+    return status;
 }
 
 /* With AddressSanitizer, clang counts a variable's red zone into its size. */
@@ -104,8 +132,13 @@ reel_status rl_object_open(struct blob image, struct object *out) {
 }
 
 void rl_object_close(struct object *object) {
+    rl_forks_defer();
     if (object->handle) dlclose(object->handle);
-    if (object->file >= 0) close(object->file);
+    rl_forks_allow();
+    if (object->file >= 0) {
+        close(object->file);
+        kept_files--;
+    }
     free(object->symbols.items);
     free(object->image.bytes);
 }

@@ -15,7 +15,7 @@ struct symbol {
 struct object {
     struct blob image; /* the symbols' names point into it */
     void *handle;
-    int file; /* -1 for none */
+    int file; /* open for debuggers to read, or -1 */
     char *base;
     ARRAY(struct symbol) symbols; /* the local ones too */
 };

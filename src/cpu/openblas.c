@@ -2,6 +2,7 @@
  * running then, so both wait at a gate that every product holds open. */
 #include "cpu/openblas.h"
 
+#include "base/fork.h"
 #include "cpu/pool.h"
 
 #include <pthread.h>
@@ -33,7 +34,8 @@ struct library rl_openblas_library = {
 };
 
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-static bool exiting; /* guarded by the gate */
+static bool unusable;                    /* guarded by the gate */
+static _Thread_local bool shut_for_fork; /* by this thread, for the fork that it is making */
 
 static void shut_gate(void) {
     pthread_rwlock_wrlock(&gate);
@@ -43,20 +45,41 @@ static void open_gate(void) {
     pthread_rwlock_unlock(&gate);
 }
 
-static void renew_gate(void) {
+/* It is registered twice in a child that was forked during watch_process. */
+static void before_fork(void) {
+    if (!shut_for_fork) shut_gate();
+    shut_for_fork = true;
+}
+
+static void after_fork_in_parent(void) {
+    if (shut_for_fork) open_gate();
+    shut_for_fork = false;
+}
+
+/* A fork that began while OpenBLAS was loading skips the handlers that were registered meanwhile. In that child
+ * OpenBLAS would wait for threads that do not exist. */
+static void after_fork_in_child(void) {
     gate = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    if (rl_openblas_library.handle && !shut_for_fork) unusable = true;
+    shut_for_fork = false;
+}
+
+__attribute__((constructor)) static void watch_children(void) {
+    pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
 static void note_exit(void) {
     shut_gate();
-    exiting = true;
+    unusable = true;
     open_gate();
 }
 
-/* Registered after the library's own handlers, these run before them. */
+/* Registered after the library's own handlers, these run before them. A child inherits atexit's lock as it is. */
 static void watch_process(void) {
-    pthread_atfork(shut_gate, open_gate, renew_gate);
+    pthread_atfork(before_fork, after_fork_in_parent, NULL);
+    rl_forks_defer();
     atexit(note_exit);
+    rl_forks_allow();
 }
 
 static reel_status load(void *library) {
@@ -87,7 +110,7 @@ bool rl_openblas_multiply(const struct gemm_op *op) {
         pthread_rwlock_rdlock(&gate);
     else
         shut_gate(); /* a build without threads may have no locks either */
-    bool usable = !exiting;
+    bool usable = !unusable;
     if (usable) multiply(op);
     open_gate();
     return usable;

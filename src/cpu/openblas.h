@@ -8,7 +8,8 @@
 extern struct library rl_openblas_library;
 
 reel_status rl_openblas_load(void);
-/* One product in f32 or f64. False, with nothing done, once the process is exiting. */
+/* One product in f32 or f64. False, with nothing done, once the process is exiting, and in a child that was
+ * forked while OpenBLAS was loading. */
 bool rl_openblas_multiply(const struct gemm_op *op);
 
 #endif

@@ -1,4 +1,5 @@
-/* The file that REEL_TRACE names. All devices of a process share it, and it is a whole trace after every write. */
+/* The file that REEL_TRACE names. All devices of a process share it, and it is a whole trace after every write. A
+ * process that finds the file to be another's adds a dot and its process ID to the name. */
 #ifndef REEL_OBSERVE_TRACE_FILE_H
 #define REEL_OBSERVE_TRACE_FILE_H
 
