@@ -34,7 +34,7 @@ struct thread {
     enum rl_meeting meeting;
 };
 
-struct line {
+struct thread_queue {
     struct thread *first, *last;
 };
 
@@ -44,21 +44,21 @@ struct warp {
     uint32_t yielded, polling; /* once, and more often, since a lane last asked who is active */
 };
 
-struct failure {
+struct kernel_failure {
     enum { NO_FAILURE, TRAPPED, DEADLOCKED, OUTSIDE_MASK, NO_STACKS } kind;
     unsigned thread, line;
     const char *assertion, *file;
 };
 
 /* What one host thread needs to run blocks. */
-struct runner {
+struct block_runner {
     struct rl_launch launch;
     const struct rl_entry *entry;
     unsigned thread_count, live;
     struct thread *home, *current; /* `home` is NULL while the block is a plain loop */
-    struct line ready, at_barrier;
+    struct thread_queue ready, at_barrier;
     struct rl_tally arrived, passed; /* at the next barrier, and at the last */
-    struct failure failure;
+    struct kernel_failure failure;
     unsigned rests; /* how often the host thread has given up its processor */
     jmp_buf escape;
     char *stacks;
@@ -68,51 +68,51 @@ struct runner {
     char shared[CPU_MAX_SHARED_BYTES + SHARED_ALIGNMENT];
 };
 
-static _Thread_local struct runner *own_runner;
+static _Thread_local struct block_runner *own_runner;
 
-ON_FIBERS static void append(struct line *line, struct thread *thread) {
+ON_FIBERS static void append(struct thread_queue *line, struct thread *thread) {
     thread->next = NULL;
     *(line->first ? &line->last->next : &line->first) = thread;
     line->last = thread;
 }
 
 /* Those who were waiting go first, while their stacks are still in the cache. */
-ON_FIBERS static void wake(struct runner *runner, struct line woken) {
+ON_FIBERS static void wake(struct block_runner *runner, struct thread_queue woken) {
     if (!runner->ready.first) runner->ready.last = woken.last;
     woken.last->next = runner->ready.first;
     runner->ready.first = woken.first;
 }
 
-ON_FIBERS static unsigned rank_of(const struct runner *runner, const struct thread *thread) {
+ON_FIBERS static unsigned rank_of(const struct block_runner *runner, const struct thread *thread) {
     return (unsigned)(thread - runner->threads);
 }
 
 /* A failure leaves the kernel from the host thread's own stack. */
-ON_FIBERS static void switch_to(struct runner *runner, struct thread *next) {
+ON_FIBERS static void switch_to(struct block_runner *runner, struct thread *next) {
     struct thread *self = runner->current;
     runner->current = next;
     if (next != self) rl_fiber_switch(&self->fiber, &next->fiber);
     if (runner->failure.kind != NO_FAILURE) longjmp(runner->escape, 1);
 }
 
-ON_FIBERS _Noreturn static void give_up(struct runner *runner, struct failure failure) {
+ON_FIBERS _Noreturn static void give_up(struct block_runner *runner, struct kernel_failure failure) {
     runner->failure = failure;
     if (runner->home) switch_to(runner, runner->home);
     longjmp(runner->escape, 1);
 }
 
-ON_FIBERS static void run_next(struct runner *runner) {
+ON_FIBERS static void run_next(struct block_runner *runner) {
     struct thread *next = runner->ready.first;
     if (next)
         runner->ready.first = next->next;
     else if (runner->live == 0)
         next = runner->home;
     else
-        give_up(runner, (struct failure){.kind = DEADLOCKED});
+        give_up(runner, (struct kernel_failure){.kind = DEADLOCKED});
     switch_to(runner, next);
 }
 
-ON_FIBERS static void open_barrier_if_full(struct runner *runner) {
+ON_FIBERS static void open_barrier_if_full(struct block_runner *runner) {
     if (runner->live == 0 || runner->arrived.threads < runner->live) return;
     for (unsigned warp = 0; warp * LANES < runner->thread_count; warp++) runner->warps[warp].at_barrier = 0;
     runner->passed = runner->arrived;
@@ -128,10 +128,10 @@ ON_FIBERS static uint32_t lanes_with(const struct thread *lanes, uint32_t group,
 }
 
 /* Gives each lane of `group` its result, and lets them go on. */
-ON_FIBERS static void end_meeting(struct runner *runner, unsigned warp, uint32_t group, enum rl_meeting meeting) {
+ON_FIBERS static void end_meeting(struct block_runner *runner, unsigned warp, uint32_t group, enum rl_meeting meeting) {
     struct thread *lanes = runner->threads + warp * LANES;
     uint32_t ballot = meeting == RL_BALLOT ? group & ~lanes_with(lanes, group, 0) : 0;
-    struct line woken = {0};
+    struct thread_queue woken = {0};
     FOR_EACH (lane, group) {
         struct thread *thread = &lanes[lane];
         if (meeting == RL_SHUFFLE)
@@ -145,7 +145,7 @@ ON_FIBERS static void end_meeting(struct runner *runner, unsigned warp, uint32_t
     if (woken.first) wake(runner, woken);
 }
 
-ON_FIBERS static void end_meeting_if_full(struct runner *runner, unsigned rank) {
+ON_FIBERS static void end_meeting_if_full(struct block_runner *runner, unsigned rank) {
     const struct warp *warp = &runner->warps[rank / LANES];
     const struct thread *host = &runner->threads[rank], *lanes = host - rank % LANES;
     uint32_t group = host->mask & warp->live;
@@ -156,7 +156,7 @@ ON_FIBERS static void end_meeting_if_full(struct runner *runner, unsigned rank) 
 }
 
 /* The current thread has begun to wait, polls, or has ended. A lane that polls may be waiting for those that ask. */
-ON_FIBERS static void step_aside(struct runner *runner, unsigned rank) {
+ON_FIBERS static void step_aside(struct block_runner *runner, unsigned rank) {
     const struct warp *warp = &runner->warps[rank / LANES];
     uint32_t running = warp->live & ~(warp->asking_active | warp->meeting | warp->at_barrier | warp->polling);
     if (warp->asking_active && !running) end_meeting(runner, rank / LANES, warp->asking_active, RL_ACTIVE);
@@ -165,7 +165,7 @@ ON_FIBERS static void step_aside(struct runner *runner, unsigned rank) {
 
 /* Nobody waits for a thread that has returned. For the home thread this comes back when the block is done. */
 ON_FIBERS static void end_thread(struct rl_launch *launch) {
-    struct runner *runner = (struct runner *)launch;
+    struct block_runner *runner = (struct block_runner *)launch;
     unsigned rank = rank_of(runner, runner->current);
     struct warp *warp = &runner->warps[rank / LANES];
     runner->live--;
@@ -178,20 +178,20 @@ ON_FIBERS static void end_thread(struct rl_launch *launch) {
 }
 
 ON_FIBERS static void fiber_main(void) {
-    struct runner *runner = own_runner;
+    struct block_runner *runner = own_runner;
     rl_fiber_begin(&runner->home->fiber);
     runner->entry->run_thread(runner->launch.arguments, rank_of(runner, runner->current));
     end_thread(&runner->launch);
 }
 
-static void free_stacks(struct runner *runner) {
+static void free_stacks(struct block_runner *runner) {
     if (runner->stacks) munmap(runner->stacks, runner->stack_count * STACK_BYTES);
     runner->stacks = NULL;
     runner->stack_count = 0;
 }
 
 /* Address space only: a page costs memory once a kernel touches it. */
-static bool reserve_stacks(struct runner *runner, size_t count) {
+static bool reserve_stacks(struct block_runner *runner, size_t count) {
     if (count <= runner->stack_count) return true;
     free_stacks(runner);
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
@@ -204,12 +204,12 @@ static bool reserve_stacks(struct runner *runner, size_t count) {
 }
 
 /* The threads before `rank` have returned. */
-ON_FIBERS static void make_fibers(struct runner *runner, unsigned rank) {
-    if (!reserve_stacks(runner, runner->thread_count - 1)) give_up(runner, (struct failure){.kind = NO_STACKS});
+ON_FIBERS static void make_fibers(struct block_runner *runner, unsigned rank) {
+    if (!reserve_stacks(runner, runner->thread_count - 1)) give_up(runner, (struct kernel_failure){.kind = NO_STACKS});
     runner->home = runner->current = &runner->threads[rank];
     runner->home->fiber.stack = NULL;
     runner->live = runner->thread_count - rank;
-    runner->ready = runner->at_barrier = (struct line){0};
+    runner->ready = runner->at_barrier = (struct thread_queue){0};
     runner->arrived = (struct rl_tally){0};
     memset(runner->warps, 0, sizeof runner->warps);
     for (unsigned later = rank; later < runner->thread_count; later++) {
@@ -221,14 +221,14 @@ ON_FIBERS static void make_fibers(struct runner *runner, unsigned rank) {
     }
 }
 
-ON_FIBERS static struct runner *with_fibers(struct rl_launch *launch, unsigned rank) {
-    struct runner *runner = (struct runner *)launch;
+ON_FIBERS static struct block_runner *with_fibers(struct rl_launch *launch, unsigned rank) {
+    struct block_runner *runner = (struct block_runner *)launch;
     if (!runner->home) make_fibers(runner, rank);
     return runner;
 }
 
 ON_FIBERS static struct rl_tally barrier(struct rl_launch *launch, unsigned rank, int vote) {
-    struct runner *runner = with_fibers(launch, rank);
+    struct block_runner *runner = with_fibers(launch, rank);
     runner->arrived.threads++;
     runner->arrived.votes += vote != 0;
     runner->warps[rank / LANES].at_barrier |= 1U << rank % LANES;
@@ -240,7 +240,7 @@ ON_FIBERS static struct rl_tally barrier(struct rl_launch *launch, unsigned rank
 
 ON_FIBERS static unsigned long long meet(struct rl_launch *launch, unsigned rank, enum rl_meeting meeting,
                                          unsigned mask, unsigned long long value, unsigned source_lane) {
-    struct runner *runner = with_fibers(launch, rank);
+    struct block_runner *runner = with_fibers(launch, rank);
     struct thread *self = runner->current;
     struct warp *warp = &runner->warps[rank / LANES];
     uint32_t own_lane = 1U << rank % LANES;
@@ -248,7 +248,7 @@ ON_FIBERS static unsigned long long meet(struct rl_launch *launch, unsigned rank
     self->mask = mask;
     self->value = value;
     self->source_lane = source_lane % LANES;
-    if (!(mask & own_lane)) give_up(runner, (struct failure){.kind = OUTSIDE_MASK, .thread = rank});
+    if (!(mask & own_lane)) give_up(runner, (struct kernel_failure){.kind = OUTSIDE_MASK, .thread = rank});
     if (meeting == RL_ACTIVE) {
         warp->asking_active |= own_lane;
         warp->yielded = warp->polling = 0;
@@ -261,7 +261,7 @@ ON_FIBERS static unsigned long long meet(struct rl_launch *launch, unsigned rank
 }
 
 ON_FIBERS static void yield(struct rl_launch *launch, unsigned rank) {
-    struct runner *runner = with_fibers(launch, rank);
+    struct block_runner *runner = with_fibers(launch, rank);
     struct warp *warp = &runner->warps[rank / LANES];
     uint32_t own_lane = 1U << rank % LANES;
     warp->polling |= warp->yielded & own_lane;
@@ -272,7 +272,7 @@ ON_FIBERS static void yield(struct rl_launch *launch, unsigned rank) {
 
 /* The rest of the block runs first, so threads that sleep at the same time share one rest of the host thread. */
 ON_FIBERS static void sleep_for(struct rl_launch *launch, unsigned rank, unsigned nanoseconds) {
-    struct runner *runner = (struct runner *)launch;
+    struct block_runner *runner = (struct block_runner *)launch;
     uint64_t deadline = rl_deadline(MIN(nanoseconds, (unsigned)MAX_SLEEP_NS));
     unsigned rests = runner->rests;
     yield(launch, rank);
@@ -286,7 +286,7 @@ ON_FIBERS static void sleep_for(struct rl_launch *launch, unsigned rank, unsigne
 
 ON_FIBERS static void fail(struct rl_launch *launch, unsigned rank, const char *assertion, const char *file,
                            unsigned line) {
-    give_up((struct runner *)launch, (struct failure){TRAPPED, rank, line, assertion, file});
+    give_up((struct block_runner *)launch, (struct kernel_failure){TRAPPED, rank, line, assertion, file});
 }
 
 static unsigned long long now_ns(void) {
@@ -294,14 +294,14 @@ static unsigned long long now_ns(void) {
 }
 
 /* A barrier alone cannot deadlock, so some lane is in a meeting. */
-static unsigned first_in_meeting(const struct runner *runner) {
+static unsigned first_in_meeting(const struct block_runner *runner) {
     unsigned warp = 0;
     while (!runner->warps[warp].meeting) warp++;
     return warp * LANES + (unsigned)__builtin_ctz(runner->warps[warp].meeting);
 }
 
-static reel_status explain_failure(const struct runner *runner, const char *kernel) {
-    const struct failure *failure = &runner->failure;
+static reel_status explain_failure(const struct block_runner *runner, const char *kernel) {
+    const struct kernel_failure *failure = &runner->failure;
     if (failure->kind == NO_STACKS)
         return FAIL(REEL_OUT_OF_MEMORY, "kernel %s: the host has no room for the stacks of %u threads", kernel,
                     runner->thread_count);
@@ -322,7 +322,7 @@ static reel_status explain_failure(const struct runner *runner, const char *kern
                 block[2], rank % size[0], rank / size[0] % size[1], rank / size[0] / size[1], rl_cause());
 }
 
-static void abandon_block(struct runner *runner) {
+static void abandon_block(struct block_runner *runner) {
     if (!runner->home) return;
     for (unsigned rank = rank_of(runner, runner->home) + 1; rank < runner->thread_count; rank++)
         rl_fiber_abandon(&runner->threads[rank].fiber);
@@ -345,7 +345,7 @@ static void make_runner_key(void) {
 static reel_status make_own_runner(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_runner_key);
-    struct runner *runner;
+    struct block_runner *runner;
     TRY(NEW(runner, 1));
     if (!has_runner_key || pthread_setspecific(runner_key, runner) != 0) {
         free(runner);
@@ -367,14 +367,14 @@ static reel_status make_own_runner(void) {
 }
 
 /* Lets AddressSanitizer see an access past the launch's dynamic shared memory. */
-static void fence_shared_memory(struct runner *runner, size_t bytes) {
+static void fence_shared_memory(struct block_runner *runner, size_t bytes) {
     if (!HAS_ASAN || bytes == runner->usable_shared_bytes) return;
     __asan_poison_memory_region(runner->launch.dynamic_shared, CPU_MAX_SHARED_BYTES);
     __asan_unpoison_memory_region(runner->launch.dynamic_shared, bytes);
     runner->usable_shared_bytes = bytes;
 }
 
-static bool run_to_end(struct runner *runner) {
+static bool run_to_end(struct block_runner *runner) {
     runner->failure.kind = NO_FAILURE;
     if (setjmp(runner->escape)) return false;
     runner->entry->run_blocks(&runner->launch);
@@ -385,7 +385,7 @@ reel_status rl_run_compiled_blocks(const struct cpu_kernel *kernel, const reel_s
                                    uint64_t first, uint64_t end) {
     if (first >= end) return REEL_OK;
     if (!own_runner) TRY(make_own_runner());
-    struct runner *runner = own_runner;
+    struct block_runner *runner = own_runner;
     runner->entry = ((const struct compiled_kernel *)kernel)->entry;
     runner->thread_count = shape->block[0] * shape->block[1] * shape->block[2];
     memcpy(runner->launch.grid, shape->grid, sizeof shape->grid);

@@ -90,16 +90,16 @@ void rl_cpu_fft_cache_free(struct fft_cache *cache) {
 }
 
 /* One transform's numbers, as rows along the last dimension. */
-struct table {
+struct fft_layout {
     size_t rows, length;
     size_t columns; /* of the complex side */
 };
 
-static struct table table_of(const struct fft_shape *shape) {
-    struct table table = {1, shape->size[shape->rank - 1], shape->size[shape->rank - 1]};
-    for (size_t axis = 0; axis + 1 < shape->rank; axis++) table.rows *= shape->size[axis];
-    if (shape->kind == REEL_FFT_R2C || shape->kind == REEL_FFT_C2R) table.columns = table.length / 2 + 1;
-    return table;
+static struct fft_layout layout_of(const struct fft_shape *shape) {
+    struct fft_layout layout = {1, shape->size[shape->rank - 1], shape->size[shape->rank - 1]};
+    for (size_t axis = 0; axis + 1 < shape->rank; axis++) layout.rows *= shape->size[axis];
+    if (shape->kind == REEL_FFT_R2C || shape->kind == REEL_FFT_C2R) layout.columns = layout.length / 2 + 1;
+    return layout;
 }
 
 reel_status rl_cpu_fft_prepare(struct fft_cache *cache, const struct fft_op *op, struct fft_plan **out,
@@ -109,10 +109,10 @@ reel_status rl_cpu_fft_prepare(struct fft_cache *cache, const struct fft_op *op,
         TRY(make_plan_rounding_to_nearest(&op->shape, &plan));
         keep_plan(cache, plan);
     }
-    struct table table = table_of(&op->shape);
+    struct fft_layout layout = layout_of(&op->shape);
     size_t longest = 0;
     for (size_t axis = 0; axis < plan->rank; axis++) longest = MAX(longest, plan->axes[axis].padded);
-    *out_work_bytes = (table.rows * table.columns + 2 * longest) * sizeof(struct phasor);
+    *out_work_bytes = (layout.rows * layout.columns + 2 * longest) * sizeof(struct phasor);
     *out = plan;
     return REEL_OK;
 }
@@ -146,32 +146,32 @@ static void transform_axes(const struct fft_plan *plan, size_t axes, struct phas
 
 static void transform_real_rows(const struct fft_plan *plan, const struct fft_op *op, size_t item,
                                 struct phasor *values, struct phasor *line) {
-    struct table table = table_of(&op->shape);
-    for (size_t row = 0; row < table.rows; row++, values += table.columns) {
-        size_t start = (item * table.rows + row) * table.length;
-        for (size_t i = 0; i < table.length; i++) line[i] = (struct phasor){get(op, start + i), 0};
-        memcpy(values, rl_fourier_run(&plan->axes[plan->rank - 1], line), table.columns * sizeof *values);
+    struct fft_layout layout = layout_of(&op->shape);
+    for (size_t row = 0; row < layout.rows; row++, values += layout.columns) {
+        size_t start = (item * layout.rows + row) * layout.length;
+        for (size_t i = 0; i < layout.length; i++) line[i] = (struct phasor){get(op, start + i), 0};
+        memcpy(values, rl_fourier_run(&plan->axes[plan->rank - 1], line), layout.columns * sizeof *values);
     }
 }
 
 /* The half of each row that is left out mirrors the other. */
 static void restore_real_rows(const struct fft_plan *plan, const struct fft_op *op, size_t item,
                               const struct phasor *values, struct phasor *line) {
-    struct table table = table_of(&op->shape);
-    for (size_t row = 0; row < table.rows; row++, values += table.columns) {
-        size_t start = (item * table.rows + row) * table.length;
-        memcpy(line, values, table.columns * sizeof *values);
-        for (size_t i = table.columns; i < table.length; i++)
-            line[i] = (struct phasor){values[table.length - i].re, -values[table.length - i].im};
+    struct fft_layout layout = layout_of(&op->shape);
+    for (size_t row = 0; row < layout.rows; row++, values += layout.columns) {
+        size_t start = (item * layout.rows + row) * layout.length;
+        memcpy(line, values, layout.columns * sizeof *values);
+        for (size_t i = layout.columns; i < layout.length; i++)
+            line[i] = (struct phasor){values[layout.length - i].re, -values[layout.length - i].im};
         const struct phasor *result = rl_fourier_run(&plan->axes[plan->rank - 1], line);
-        for (size_t i = 0; i < table.length; i++) put(op, start + i, result[i].re);
+        for (size_t i = 0; i < layout.length; i++) put(op, start + i, result[i].re);
     }
 }
 
 void rl_cpu_fft_run(const struct fft_plan *plan, const struct fft_op *op, void *work) {
     reel_fft_kind kind = op->shape.kind;
-    struct table table = table_of(&op->shape);
-    size_t count = table.rows * table.columns;
+    struct fft_layout layout = layout_of(&op->shape);
+    size_t count = layout.rows * layout.columns;
     size_t complex_axes = kind == REEL_FFT_R2C || kind == REEL_FFT_C2R ? plan->rank - 1 : plan->rank;
     double sign = kind == REEL_FFT_INVERSE || kind == REEL_FFT_C2R ? -1 : 1;
     struct phasor *values = work, *line = values + count;

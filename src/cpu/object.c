@@ -58,7 +58,7 @@ static reel_status name_file(int folder, int file, char path[PROC_PATH_BYTES]) {
     return REEL_OK;
 }
 
-static reel_status load_file(struct object *object, int folder, int file) {
+static reel_status load_file(struct shared_object *object, int folder, int file) {
     char path[PROC_PATH_BYTES];
     if (!rl_write_at(file, 0, object->image.bytes, object->image.size)) return cannot_load("write");
     TRY(name_file(folder, file, path));
@@ -76,7 +76,7 @@ static reel_status load_file(struct object *object, int folder, int file) {
     return REEL_OK;
 }
 
-static reel_status load(struct object *object) {
+static reel_status load(struct shared_object *object) {
     int file = rl_open_memory_file("reel-module");
     if (file < 0) return cannot_load("memfd_create");
     if (claim_kept_file()) {
@@ -96,7 +96,7 @@ static size_t size_without_red_zone(char *address, size_t size) {
     return zone ? (size_t)(zone - address) : size;
 }
 
-static reel_status read_table(struct object *object, const elf_section *sections, const elf_section *table) {
+static reel_status read_table(struct shared_object *object, const elf_section *sections, const elf_section *table) {
     const char *image = object->image.bytes;
     const elf_header *header = (const elf_header *)image;
     const elf_symbol *entries = (const elf_symbol *)(image + table->sh_offset);
@@ -105,7 +105,7 @@ static reel_status read_table(struct object *object, const elf_section *sections
         int type = ELF64_ST_TYPE(entry->st_info);
         if (entry->st_shndx == SHN_UNDEF || entry->st_shndx >= header->e_shnum || entry->st_size == 0) continue;
         if (type != STT_FUNC && type != STT_OBJECT && type != STT_TLS) continue;
-        struct symbol symbol = {
+        struct object_symbol symbol = {
             .name = image + sections[table->sh_link].sh_offset + entry->st_name,
             .section = image + sections[header->e_shstrndx].sh_offset + sections[entry->st_shndx].sh_name,
             .kind = type == STT_FUNC  ? SYMBOL_FUNCTION
@@ -121,8 +121,8 @@ static reel_status read_table(struct object *object, const elf_section *sections
 }
 
 /* The image is trusted: its code is about to run in this process. */
-reel_status rl_object_open(struct blob image, struct object *out) {
-    *out = (struct object){.image = image, .file = -1};
+reel_status rl_object_open(struct blob image, struct shared_object *out) {
+    *out = (struct shared_object){.image = image, .file = -1};
     TRY(load(out));
     const elf_header *header = (const elf_header *)image.bytes;
     const elf_section *sections = (const elf_section *)(image.bytes + header->e_shoff);
@@ -131,7 +131,7 @@ reel_status rl_object_open(struct blob image, struct object *out) {
     return FAIL(REEL_COMPILE_FAILED, "the C++ compiler stripped the module of its symbols");
 }
 
-void rl_object_close(struct object *object) {
+void rl_object_close(struct shared_object *object) {
     rl_forks_defer();
     if (object->handle) dlclose(object->handle);
     rl_forks_allow();
@@ -143,7 +143,7 @@ void rl_object_close(struct object *object) {
     free(object->image.bytes);
 }
 
-reel_status rl_object_make_writable(const struct object *object, const struct symbol *symbol) {
+reel_status rl_object_make_writable(const struct shared_object *object, const struct object_symbol *symbol) {
     const elf_header *header = (const elf_header *)object->image.bytes;
     const elf_segment *segments = (const elf_segment *)(object->image.bytes + header->e_phoff);
     size_t offset = (size_t)(symbol->address - object->base), into_page = offset % (size_t)sysconf(_SC_PAGESIZE);

@@ -23,7 +23,7 @@ reel_status rl_without_signals(reel_status (*body)(void *user), void *user) {
     return status;
 }
 
-struct start {
+struct thread_start {
     pthread_t *thread;
     void *(*main)(void *user);
     void *user;
@@ -31,7 +31,7 @@ struct start {
 
 /* A thread inherits its creator's rounding mode, and results may not depend on who happened to start it. */
 static reel_status start_thread(void *user) {
-    const struct start *start = user;
+    const struct thread_start *start = user;
     fenv_t before = rl_use_default_rounding();
     int error = pthread_create(start->thread, NULL, start->main, start->user);
     fesetenv(&before);
@@ -39,7 +39,7 @@ static reel_status start_thread(void *user) {
 }
 
 reel_status rl_thread_start(pthread_t *out, void *(*main)(void *user), void *user) {
-    return rl_without_signals(start_thread, &(struct start){out, main, user});
+    return rl_without_signals(start_thread, &(struct thread_start){out, main, user});
 }
 
 /* Takes the ticket that `link` points at. The lock is held before and after. */

@@ -11,7 +11,7 @@ enum { BEST_BLOCK_THREADS = 256 };
 
 struct cpu_program {
     struct program base;
-    struct object object;
+    struct shared_object object;
     ARRAY(struct compiled_kernel) kernels;
     ARRAY(struct variable) variables;
     uint32_t *every_variable; /* 0, 1, 2 and so on */
@@ -26,13 +26,13 @@ static bool is_machinery(const char *name) {
     return strstr(name, "__reel") || (strchr(name, '.') && !rl_begins(name, "_Z"));
 }
 
-static bool is_constant(const struct symbol *symbol) {
+static bool is_constant(const struct object_symbol *symbol) {
     return rl_begins(symbol->section, CONSTANT_SECTION) || rl_begins(symbol->section, ".rodata") ||
            rl_begins(symbol->section, ".data.rel.ro");
 }
 
 /* A function's own static variables count unless they are constant, since they too order the kernels that use them. */
-static bool is_variable(const struct symbol *symbol) {
+static bool is_variable(const struct object_symbol *symbol) {
     if (symbol->kind != SYMBOL_DATA || is_machinery(symbol->name)) return false;
     if (is_constant(symbol)) return !rl_begins(symbol->name, "_ZZ");
     return rl_begins(symbol->section, ".data") || rl_begins(symbol->section, ".bss");
@@ -40,7 +40,7 @@ static bool is_variable(const struct symbol *symbol) {
 
 static reel_status list_variables(struct cpu_program *program) {
     for (size_t i = 0; i < program->object.symbols.count; i++) {
-        const struct symbol *symbol = &program->object.symbols.items[i];
+        const struct object_symbol *symbol = &program->object.symbols.items[i];
         if (!is_variable(symbol)) continue;
         TRY(rl_object_make_writable(&program->object, symbol));
         TRY(PUSH(program->variables,
@@ -55,9 +55,9 @@ static reel_status list_variables(struct cpu_program *program) {
     return REEL_OK;
 }
 
-static const char *symbol_of(const struct object *object, const struct rl_entry *entry) {
+static const char *symbol_of(const struct shared_object *object, const struct rl_entry *entry) {
     for (size_t i = 0; i < object->symbols.count; i++) {
-        const struct symbol *symbol = &object->symbols.items[i];
+        const struct object_symbol *symbol = &object->symbols.items[i];
         if ((uintptr_t)symbol->address == (uintptr_t)entry->function && !strchr(symbol->name, '.')) return symbol->name;
     }
     return NULL;
@@ -78,7 +78,7 @@ static bool is_declared_in(const char *variable, const char *function) {
 static void read_limits(const struct cpu_program *program, struct kernel *kernel) {
     kernel->max_block_threads = MAX_BLOCK_THREADS;
     for (size_t i = 0; i < program->object.symbols.count; i++) {
-        const struct symbol *symbol = &program->object.symbols.items[i];
+        const struct object_symbol *symbol = &program->object.symbols.items[i];
         bool own = is_declared_in(symbol->name, kernel->symbol);
         if (symbol->kind == SYMBOL_THREAD_DATA && !is_machinery(symbol->name) && (own || program->kernels.count == 1))
             kernel->static_shared_bytes += (uint32_t)symbol->size;
@@ -140,7 +140,7 @@ static int compare_kernels(const void *left, const void *right) {
 
 static reel_status list_kernels(struct cpu_program *program, const struct source *source) {
     for (size_t i = 0; i < program->object.symbols.count; i++) {
-        const struct symbol *symbol = &program->object.symbols.items[i];
+        const struct object_symbol *symbol = &program->object.symbols.items[i];
         if (symbol->kind == SYMBOL_DATA && strstr(symbol->name, ENTRY_NAME) && !strchr(symbol->name, '.'))
             TRY(add_entry(program, source, (const struct rl_entry *)symbol->address));
     }

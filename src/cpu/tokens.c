@@ -36,7 +36,7 @@ static const char *end_of_token(const char *start) {
     return raw ? end_of_raw_string(at) : at;
 }
 
-char *rl_token_file(const struct token *token) {
+char *rl_token_file(const struct cxx_token *token) {
     const char *from = token->file + 1, *end = end_of_quoted(token->file) - 1;
     char *path = rl_allocate((size_t)(end - token->file) + 1, 1), *to = path;
     while (path && from < end) {
@@ -54,7 +54,7 @@ char *rl_token_file(const struct token *token) {
 }
 
 /* A marker reads: # line "file" flags. Flag 1 enters the file, and 3 says that it is the system's. */
-static reel_status follow_marker(const char *marker, struct token *place, struct tokens *tokens) {
+static reel_status follow_marker(const char *marker, struct cxx_token *place, struct tokens *tokens) {
     char *rest;
     place->line = (unsigned)strtoul(marker + 2, &rest, 10) - 1;
     if (strncmp(rest, " \"", 2) != 0) return REEL_OK;
@@ -69,7 +69,7 @@ static reel_status follow_marker(const char *marker, struct token *place, struct
 
 reel_status rl_tokens_read(const char *text, struct tokens *out) {
     *out = (struct tokens){0};
-    struct token place = {.start = text, .file = "\"\"", .line = 1};
+    struct cxx_token place = {.start = text, .file = "\"\"", .line = 1};
     TRY(PUSH(out->all, place));
     const char *at = text;
     while (*at) {
@@ -97,8 +97,8 @@ void rl_tokens_free(struct tokens *tokens) {
     free(tokens->all.items);
 }
 
-const struct token *rl_token_closer(const struct token *open) {
-    const struct token *token = open;
+const struct cxx_token *rl_token_closer(const struct cxx_token *open) {
+    const struct cxx_token *token = open;
     for (size_t depth = 0; token->length; token++) {
         if (rl_token_among(token, "([{")) depth++;
         if (rl_token_among(token, ")]}") && --depth == 0) break;
@@ -106,7 +106,7 @@ const struct token *rl_token_closer(const struct token *open) {
     return token;
 }
 
-const struct token *rl_token_opener(const struct token *token) {
+const struct cxx_token *rl_token_opener(const struct cxx_token *token) {
     if (!token->length) return token;
     for (size_t depth = 0; (--token)->length;) {
         if (rl_token_among(token, ")]}")) depth++;
@@ -115,14 +115,14 @@ const struct token *rl_token_opener(const struct token *token) {
     return token;
 }
 
-static bool takes_arguments(const struct token *token) {
+static bool takes_arguments(const struct cxx_token *token) {
     static const char *const words[] = {"__attribute__", "__launch_bounds__", "alignas", "decltype", "sizeof"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (rl_token_is(token, words[i])) return rl_token_is(token + 1, "(");
     return false;
 }
 
-const struct token *rl_token_next_of(const struct token *token, const char *stops) {
+const struct cxx_token *rl_token_next_of(const struct cxx_token *token, const char *stops) {
     for (; token->length && !rl_token_among(token, stops); token++) {
         if (takes_arguments(token)) token++;
         if (rl_token_among(token, "([{")) token = rl_token_closer(token);
@@ -131,20 +131,20 @@ const struct token *rl_token_next_of(const struct token *token, const char *stop
     return token;
 }
 
-const struct token *rl_declared_name(const struct token *specifier) {
+const struct cxx_token *rl_declared_name(const struct cxx_token *specifier) {
     static const char stops[] = "<>[({,=;)";
-    const struct token *end = rl_token_next_of(specifier + 1, stops);
+    const struct cxx_token *end = rl_token_next_of(specifier + 1, stops);
     for (int depth = 0; rl_token_is(end, "<") || (depth > 0 && rl_token_is(end, ">"));) {
         depth += rl_token_is(end, "<") ? 1 : -1;
         end = rl_token_next_of(end + 1, depth ? "<>;)" : stops);
     }
     if (!rl_token_among(end, "[,=;)")) return NULL;
-    const struct token *name = end - 1;
+    const struct cxx_token *name = end - 1;
     while (name > specifier && rl_token_is(name, ")")) name = rl_token_opener(name) - 2; /* an attribute */
     return name > specifier && is_word_part(*name->start) ? name : NULL;
 }
 
-const struct token *rl_next_declared_name(const struct token *name) {
-    const struct token *end = rl_token_next_of(name, ",;)");
+const struct cxx_token *rl_next_declared_name(const struct cxx_token *name) {
+    const struct cxx_token *end = rl_token_next_of(name, ",;)");
     return rl_token_is(end, ",") ? rl_declared_name(end) : NULL;
 }

@@ -8,19 +8,19 @@
 #include <stdio.h>
 
 /* On one line, since the lines after an edit must keep their numbers. */
-static void print_tokens(struct text *text, const struct token *first, const struct token *end) {
-    for (const struct token *token = first; token < end; token++) {
+static void print_tokens(struct text *text, const struct cxx_token *first, const struct cxx_token *end) {
+    for (const struct cxx_token *token = first; token < end; token++) {
         if (token[-1].start + token[-1].length != token->start) rl_text_add(text, " ", 1);
         rl_text_add(text, token->start, token->length);
     }
 }
 
-static bool begins_with(const struct token *token, const char *prefix) {
+static bool begins_with(const struct cxx_token *token, const char *prefix) {
     return token->length >= strlen(prefix) && rl_begins(token->start, prefix);
 }
 
 /* Braces that an expression or a template's arguments go on after do not end a declaration. */
-static const struct token *declaration_start(const struct token *token) {
+static const struct cxx_token *declaration_start(const struct cxx_token *token) {
     while (token[-1].length) {
         bool inner = rl_token_is(token - 1, ")") || (rl_token_is(token - 1, "}") && rl_token_among(token, ",>"));
         if (!inner && rl_token_among(token - 1, ";{}")) break;
@@ -31,29 +31,29 @@ static const struct token *declaration_start(const struct token *token) {
 }
 
 /* The first `word` from `first` up to `end`, or NULL. */
-static const struct token *find(const struct token *first, const struct token *end, const char *word) {
+static const struct cxx_token *find(const struct cxx_token *first, const struct cxx_token *end, const char *word) {
     for (; first < end; first++)
         if (rl_token_is(first, word)) return first;
     return NULL;
 }
 
 /* The first token of the name that ends before `end`, with its scopes and template arguments. */
-static const struct token *name_before(const struct token *end) {
-    const struct token *name = end - 1;
+static const struct cxx_token *name_before(const struct cxx_token *end) {
+    const struct cxx_token *name = end - 1;
     for (int depth = 0; name->length && (depth > 0 || rl_token_is(name, ">")); name--)
         depth += rl_token_is(name, ">") - rl_token_is(name, "<");
     while (name->length && rl_token_is(name - 1, ":") && rl_token_is(name - 2, ":") && name[-3].length) name -= 3;
     return name->length ? name : end;
 }
 
-static bool surely_waits(const struct token *body, const struct token *end) {
+static bool surely_waits(const struct cxx_token *body, const struct cxx_token *end) {
     for (; body < end; body++)
         if (begins_with(body, "__sync") || begins_with(body, "__shfl")) return true;
     return false;
 }
 
 /* The declaration of a function with the same parameters picks the kernel out from its overloads. */
-static void add_entry(struct edits *edits, const struct token *parameters, const struct token *end) {
+static void add_entry(struct edits *edits, const struct cxx_token *parameters, const struct cxx_token *end) {
     unsigned serial = edits->serial++;
     struct text *text = rl_after(edits, end);
     rl_text_print(text, " void __reel_like_%u", serial);
@@ -64,18 +64,18 @@ static void add_entry(struct edits *edits, const struct token *parameters, const
     rl_text_print(text, ")>(-1);");
 }
 
-static void translate_kernel(struct edits *edits, const struct token *keyword) {
-    const struct token *start = declaration_start(keyword), *parameters = rl_token_next_of(keyword, "(;{");
-    const struct token *body = rl_token_next_of(parameters, ";{");
+static void translate_kernel(struct edits *edits, const struct cxx_token *keyword) {
+    const struct cxx_token *start = declaration_start(keyword), *parameters = rl_token_next_of(keyword, "(;{");
+    const struct cxx_token *body = rl_token_next_of(parameters, ";{");
     bool defined = rl_token_is(body, "{");
-    const struct token *end = defined ? rl_token_closer(body) : body;
+    const struct cxx_token *end = defined ? rl_token_closer(body) : body;
     if (!end->length || !rl_token_is(parameters, "(")) return; /* for the compiler to refuse */
     struct text *text = rl_replace(edits, keyword);
     /* Inlined, a kernel and the loop over its threads become one loop. */
     if (defined && !surely_waits(body, end) && !find(start, parameters, "__noinline__"))
         rl_text_print(text, "__attribute__((always_inline))");
 
-    const struct token *bounds = find(start, body, "__launch_bounds__");
+    const struct cxx_token *bounds = find(start, body, "__launch_bounds__");
     if (defined && bounds && rl_token_is(bounds + 1, "(")) {
         text = rl_after(edits, body);
         rl_text_print(text, " __attribute__((used)) static const unsigned " BOUND_NAME " = ::__reel::first_of");
@@ -83,20 +83,20 @@ static void translate_kernel(struct edits *edits, const struct token *keyword) {
         rl_text_print(text, ";");
     }
 
-    const struct token *head = find(start, keyword, "template");
+    const struct cxx_token *head = find(start, keyword, "template");
     bool instantiated = head && !rl_token_is(head + 1, "<") && !rl_token_is(head - 1, "extern");
     bool specialized = head && rl_token_is(head + 1, "<") && rl_token_is(head + 2, ">");
     if (instantiated || (defined && (!head || specialized))) add_entry(edits, parameters, end);
 }
 
-static bool is_memory_space(const struct token *token) {
+static bool is_memory_space(const struct cxx_token *token) {
     return rl_token_is(token, "__device__") || rl_token_is(token, "__constant__") || rl_token_is(token, "__managed__");
 }
 
 /* Takes a keyword out, and gives the place for its replacement: C++ allows alignas only before the specifiers. */
-static struct text *replace_specifier(struct edits *edits, const struct token *keyword) {
-    const struct token *last = keyword;
-    for (const struct token *next = keyword + 1; next->length; next++) {
+static struct text *replace_specifier(struct edits *edits, const struct cxx_token *keyword) {
+    const struct cxx_token *last = keyword;
+    for (const struct cxx_token *next = keyword + 1; next->length; next++) {
         if (rl_token_is(next, "alignas"))
             next = last = rl_token_closer(next + 1);
         else if (!is_memory_space(next) && !rl_token_is(next, "__shared__"))
@@ -107,17 +107,17 @@ static struct text *replace_specifier(struct edits *edits, const struct token *k
     return rl_after(edits, last);
 }
 
-static bool is_in_linkage_block(const struct token *token) {
-    const struct token *scope = rl_token_opener(token);
+static bool is_in_linkage_block(const struct cxx_token *token) {
+    const struct cxx_token *scope = rl_token_opener(token);
     return scope->length && scope[-1].length && *scope[-1].start == '"';
 }
 
 /* Whether the same braces hold an earlier `extern __shared__` of that name, as when a header has one too. */
-static bool is_declared_again(const struct token *start, const struct token *name) {
-    for (const struct token *token = rl_token_opener(start) + 1; token < start; token++) {
+static bool is_declared_again(const struct cxx_token *start, const struct cxx_token *name) {
+    for (const struct cxx_token *token = rl_token_opener(start) + 1; token < start; token++) {
         if (rl_token_is(token, "{")) token = rl_token_closer(token);
         if (!rl_token_is(token, "__shared__")) continue;
-        for (const struct token *other = rl_declared_name(token); other; other = rl_next_declared_name(other))
+        for (const struct cxx_token *other = rl_declared_name(token); other; other = rl_next_declared_name(other))
             if (rl_tokens_equal(other, name)) return true;
     }
     return false;
@@ -125,12 +125,12 @@ static bool is_declared_again(const struct token *start, const struct token *nam
 
 /* A name for dynamic shared memory becomes a reference, with a symbol that keeps it out of the count of static shared
  * memory. A name with C's linkage takes no tag, and one in a template takes no label. */
-static void bind_to_dynamic_shared(struct edits *edits, const struct token *start, const struct token *name) {
+static void bind_to_dynamic_shared(struct edits *edits, const struct cxx_token *start, const struct cxx_token *name) {
     unsigned serial = edits->serial++;
     char spare[32];
     snprintf(spare, sizeof spare, "__reel_again_%u", serial);
-    struct token bound =
-        is_declared_again(start, name) ? (struct token){spare, .length = (unsigned)strlen(spare)} : *name;
+    struct cxx_token bound =
+        is_declared_again(start, name) ? (struct cxx_token){spare, .length = (unsigned)strlen(spare)} : *name;
     rl_text_print(rl_replace(edits, name), "(&%.*s)", (int)bound.length, bound.start);
     struct text *text = rl_after(edits, rl_token_next_of(name, ",;") - 1);
     if (is_in_linkage_block(start))
@@ -142,26 +142,26 @@ static void bind_to_dynamic_shared(struct edits *edits, const struct token *star
 }
 
 /* A block runs on one host thread from start to end, so what it shares is that thread's. */
-static void translate_shared(struct edits *edits, const struct token *keyword) {
-    const struct token *start = declaration_start(keyword), *end = rl_token_next_of(keyword, "[;");
-    const struct token *external = find(start, end, "extern");
+static void translate_shared(struct edits *edits, const struct cxx_token *keyword) {
+    const struct cxx_token *start = declaration_start(keyword), *end = rl_token_next_of(keyword, "[;");
+    const struct cxx_token *external = find(start, end, "extern");
     rl_text_print(replace_specifier(edits, keyword), " %s thread_local", find(start, end, "static") ? "" : "static");
     if (!external) return;
     rl_replace(edits, external);
     if (*external[1].start == '"') rl_replace(edits, external + 1);
-    for (const struct token *name = rl_declared_name(keyword); name; name = rl_next_declared_name(name))
+    for (const struct cxx_token *name = rl_declared_name(keyword); name; name = rl_next_declared_name(name))
         bind_to_dynamic_shared(edits, start, name);
 }
 
 /* The host reads and writes a variable unseen by the compiler, which `used` tells it. */
-static void translate_memory_space(struct edits *edits, const struct token *keyword) {
-    const struct token *start = declaration_start(keyword), *stop = rl_token_next_of(keyword, "([{=;");
+static void translate_memory_space(struct edits *edits, const struct cxx_token *keyword) {
+    const struct cxx_token *start = declaration_start(keyword), *stop = rl_token_next_of(keyword, "([{=;");
     while (rl_token_compares(stop)) stop = rl_token_next_of(stop + 1, "([{=;"); /* in a template's arguments */
     struct text *text = replace_specifier(edits, keyword);
     bool is_function = rl_token_is(stop, "(") && !rl_token_is(stop + 1, "*");
     if (is_function || rl_token_is(keyword - 1, "]") || find(keyword, stop, "operator")) return;
     if (find(start, stop, "__shared__")) return;
-    const struct token *external = find(start, stop, "extern"), *end = rl_token_next_of(stop, ";");
+    const struct cxx_token *external = find(start, stop, "extern"), *end = rl_token_next_of(stop, ";");
     bool has_c_linkage = external && *external[1].start == '"';
     if (external && !has_c_linkage) return;
     rl_text_print(text, " __attribute__((used))");
@@ -174,7 +174,7 @@ static void translate_memory_space(struct edits *edits, const struct token *keyw
     }
 }
 
-static void translate_token(struct edits *edits, const struct token *token) {
+static void translate_token(struct edits *edits, const struct cxx_token *token) {
     if (begins_with(token, "#pragma unroll")) rl_replace(edits, token);
     if (!begins_with(token, "__")) return;
     if (rl_token_is(token, "__global__")) {
@@ -186,19 +186,19 @@ static void translate_token(struct edits *edits, const struct token *token) {
     } else if (rl_token_is(token, "__noinline__") && !rl_token_among(token - 1, "(,:")) {
         rl_text_print(rl_replace(edits, token), "__attribute__((noinline))");
     } else if (rl_token_is(token, "__launch_bounds__") && rl_token_is(token + 1, "(")) {
-        for (const struct token *end = rl_token_closer(token + 1); token <= end && token->length; token++)
+        for (const struct cxx_token *end = rl_token_closer(token + 1); token <= end && token->length; token++)
             rl_replace(edits, token);
     }
 }
 
 /* An empty asm statement only steers the compiler, and means the same here. */
-static bool is_inline_ptx(const struct token *token) {
+static bool is_inline_ptx(const struct cxx_token *token) {
     if (!rl_token_is(token, "asm") && !rl_token_is(token, "__asm__") && !rl_token_is(token, "__asm")) return false;
-    const struct token *open = rl_token_next_of(token, "(;");
+    const struct cxx_token *open = rl_token_next_of(token, "(;");
     return rl_token_is(open, "(") && (!rl_token_is(open + 1, "\"\"") || *open[2].start == '"');
 }
 
-static const char *missing_feature(const struct token *token) {
+static const char *missing_feature(const struct cxx_token *token) {
     static const struct {
         const char *word, *feature;
     } words[] = {
@@ -249,7 +249,7 @@ const char *rl_missing_library(const char *log) {
 }
 
 static reel_status check_subset(const struct tokens *tokens) {
-    for (const struct token *token = tokens->all.items + 1; token->length; token++) {
+    for (const struct cxx_token *token = tokens->all.items + 1; token->length; token++) {
         const char *feature = missing_feature(token);
         if (!feature) continue;
         char *file = rl_token_file(token);
@@ -264,7 +264,7 @@ static reel_status check_subset(const struct tokens *tokens) {
 reel_status rl_translate(const struct tokens *tokens, char **out) {
     TRY(check_subset(tokens));
     struct edits edits = {0};
-    for (const struct token *token = tokens->all.items + 1; token->length; token++) translate_token(&edits, token);
+    for (const struct cxx_token *token = tokens->all.items + 1; token->length; token++) translate_token(&edits, token);
     rl_translate_volatiles(&edits, tokens);
     return rl_edits_apply(&edits, tokens->all.items[0].start, out);
 }
