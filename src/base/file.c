@@ -61,3 +61,8 @@ reel_status rl_file_write(const char *path, const void *bytes, size_t size) {
     if (close(file) != 0 && status == REEL_OK) status = refused("write", path);
     return status;
 }
+
+/* "@x" stands for the words in the file x, "-x" is a flag, and "=x" and "$SYSROOTx" lie under the system root. */
+const char *rl_compiler_path_prefix(const char *path) {
+    return *path && strchr("@-=$", *path) ? "./" : "";
+}

@@ -17,4 +17,7 @@ reel_status rl_file_write(const char *path, const void *bytes, size_t size);
 /* Writes all of the bytes at that offset. After false, errno says why. */
 bool rl_write_at(int file, size_t offset, const void *bytes, size_t size);
 
+/* What to put before a path, "./" or nothing, so that a compiler takes it for a path. */
+const char *rl_compiler_path_prefix(const char *path);
+
 #endif

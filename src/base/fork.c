@@ -28,15 +28,17 @@ static void before_fork(void) {
     locked_for_fork = pthread_rwlock_timedwrlock(&lock, &deadline) == 0;
 }
 
-static void after_fork_in_parent(void) {
+static void unlock_after_fork(void) {
     if (locked_for_fork) pthread_rwlock_unlock(&lock);
 }
 
+/* The lock may count threads that the child lacks, so it is made anew. ThreadSanitizer sees only the unlocking. */
 static void after_fork_in_child(void) {
+    unlock_after_fork();
     lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 }
 
 /* A fork that has begun skips handlers that are registered later, so the first use would be too late. */
 __attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(before_fork, unlock_after_fork, after_fork_in_child);
 }

@@ -22,11 +22,6 @@ static bool is_program(const char *path) {
     return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0;
 }
 
-/* "@x" stands for the words in the file x, "-x" is a flag, and "=x" and "$SYSROOTx" lie under the system root. */
-const char *rl_compiler_path_prefix(const char *path) {
-    return *path && strchr("@-=$", *path) ? "./" : "";
-}
-
 static bool locate(const char *name, char path[PATH_MAX]) {
     if (strchr(name, '/'))
         return snprintf(path, PATH_MAX, "%s%s", rl_compiler_path_prefix(name), name) < PATH_MAX && is_program(path);

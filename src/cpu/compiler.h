@@ -22,9 +22,6 @@ reel_status rl_compiler_find(struct compiler *out);
 /* Adds all that tells it from another compiler, or from itself after an upgrade, without running it. */
 void rl_compiler_identify(const struct compiler *compiler, struct digester *digester);
 
-/* What to put before a path, "./" or nothing, so that a compiler takes it for a path. */
-const char *rl_compiler_path_prefix(const char *path);
-
 struct compiler_run {
     const char *const *const *arguments; /* lists, each ended by NULL, and then NULL */
     const char *input;                   /* the file to give it as its standard input */

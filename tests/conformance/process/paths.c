@@ -43,6 +43,17 @@ TEST_ALONE(a_source_may_lie_in_a_folder_named_like_a_flag) {
     fixture_close(f);
 }
 
+TEST(a_source_may_be_named_like_a_flag) {
+    struct fixture f = fixture_open();
+    for (size_t i = 0; i < COUNT_OF(odd_names); i++) {
+        reel_module module;
+        CHECK_OK(reel_module_compile(f.device, "__global__ void k(int *out) { *out = 6; }",
+                                     &(reel_compile_options){.name = odd_names[i]}, &module));
+        CHECK_EQUAL(value_of(f, module), 6);
+    }
+    fixture_close(f);
+}
+
 TEST_ALONE(an_include_folder_may_be_named_like_a_flag) {
     struct fixture f = open_among_odd_folders();
     write_text("-k.cu", source);
