@@ -1,6 +1,5 @@
 # Short names for the CMake build. Each target does its own set-up.
 BUILD ?= build
-PYTHON ?= python3
 JOBS ?= $(shell nproc)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
@@ -21,13 +20,8 @@ demo: configure
 	@$(BUILD)/bin/spectrogram --picture $(BUILD)/spectrogram.png $${WAV:+"$$WAV"}
 
 bench: configure
-	@$(COMPILE) --target bench
-	@failed=0; \
-	if [ "$(ONLY)" != peers ]; then $(BUILD)/bin/bench $(ONLY) || failed=1; fi; \
-	if [ -z "$(ONLY)" ] || [ -n "$(filter peers,$(ONLY))" ]; then \
-	    if command -v $(PYTHON) >/dev/null; then $(PYTHON) bench/peers.py $(BUILD) || failed=1; \
-	    else echo "The peers are left out: $(PYTHON) was not found."; fi; \
-	fi; exit $$failed
+	@$(COMPILE) --target bench_all
+	@$(BUILD)/bin/bench $(ONLY)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,13 +1,27 @@
-# The benchmark, with its bare baselines where the toolkit's headers are.
-file(GLOB bench_sources CONFIGURE_DEPENDS *.c sections/*.c)
+# The benchmark, with its bare and expert baselines where the toolkit's headers are.
+
+# The parts that need no device are a library, which tests/bench uses too.
+set(core_sources attempt.c catalog.c forks.c process.c totals.c workload.c)
+add_library(bench_core STATIC ${core_sources})
+target_include_directories(bench_core PUBLIC .)
+target_link_libraries(bench_core PUBLIC reel)
+
+file(GLOB bench_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c sections/*.c)
+list(REMOVE_ITEM bench_sources ${core_sources})
 add_executable(bench ${bench_sources})
-target_include_directories(bench PRIVATE .)
-target_link_libraries(bench PRIVATE reel spectrogram_step decoder_model m ${CMAKE_DL_LIBS} Threads::Threads)
+target_link_libraries(bench PRIVATE bench_core spectrogram_step decoder_model m ${CMAKE_DL_LIBS} Threads::Threads)
 
 if(REEL_CUDA_INCLUDE)
-    file(GLOB bare_sources CONFIGURE_DEPENDS bare/*.c)
+    file(GLOB bare_sources CONFIGURE_DEPENDS bare/*.c expert/*.c)
     target_sources(bench PRIVATE ${bare_sources})
     target_include_directories(bench PRIVATE ../src) # for the parameters of the Philox kernel
     target_include_directories(bench SYSTEM PRIVATE ${REEL_CUDA_INCLUDE})
     target_compile_definitions(bench PRIVATE BENCH_TOOLKIT_LIBRARIES="${REEL_CUDA_INCLUDE}/../lib64")
+endif()
+
+# What `make bench` builds. The whole programs need nvcc.
+add_custom_target(bench_all)
+add_dependencies(bench_all bench)
+if(TARGET bench_programs)
+    add_dependencies(bench_all bench_programs)
 endif()

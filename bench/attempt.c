@@ -1,9 +1,10 @@
 /* Attempts, nested on each thread. */
 #include "attempt.h"
 
+#include "totals.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,7 +17,6 @@ struct deferred {
 static _Thread_local struct deferred *latest;
 static _Thread_local jmp_buf *way_out;
 static _Thread_local char cause[1000];
-static atomic_bool failed;
 
 static bool survives(void (*body)(void *user), void *user) {
     jmp_buf here, *outer = way_out;
@@ -35,7 +35,7 @@ bool attempt(const char *name, void (*body)(void *user), void *user) {
     bool survived = survives(body, user);
     if (!survived) {
         printf("  FAILED %s: %s\n", name, cause);
-        failed = true;
+        totals->failures++;
     }
     while (latest != before) {
         struct deferred last = *latest;
@@ -44,10 +44,6 @@ bool attempt(const char *name, void (*body)(void *user), void *user) {
         last.undo(last.thing);
     }
     return survived;
-}
-
-bool any_attempt_failed(void) {
-    return failed;
 }
 
 void fail(const char *format, ...) {

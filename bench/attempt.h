@@ -8,7 +8,6 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 bool attempt(const char *name, void (*body)(void *user), void *user);
-bool any_attempt_failed(void);
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void must(reel_status status);
 

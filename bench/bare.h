@@ -9,6 +9,16 @@ struct decoder;
 struct slot;
 struct spectrogram;
 
+enum { MOST_FORMS = 32 };
+
+/* The ways in which an expert might write some work, each as a graph. They share one stream, because using many would
+ * bring on the slow state. So only one form may exist at a time: build each in an attempt of its own. */
+struct forms {
+    size_t count;
+    struct variant (*build)(void *state, size_t index);
+    void *state;
+};
+
 struct bare {
     struct variant (*eager)(struct stage *stage);
     struct variant (*captured)(struct stage *stage);
@@ -24,11 +34,15 @@ struct bare {
     struct variant (*instantiating)(reel_graph graph);
     /* Sets the counter to `rounds`, and launches the captured graph until the host reads 0 from it. */
     struct variant (*host_loop)(struct stage *stage, struct region counter, unsigned rounds);
-    /* One hop as a captured graph, with generators of its own at position 0. */
+    /* One hop as a captured graph, with generators of its own. */
     struct variant (*spectrogram)(const struct machine *machine, const struct spectrogram *step);
     /* One token by capturing again and updating. The variant's round is the position. */
     struct variant (*decoder)(const struct decoder *decoder);
     struct variant (*pipeline)(const struct slot *slots); /* a run takes all the items through three streams */
+    /* The expert forms, which have kernels of their own. The first gives none on a chip before sm_90. */
+    struct forms (*early_start)(struct stage *stage);
+    struct forms (*multi_tensor)(struct stage *stage);
+    struct forms (*batching)(const struct machine *machine, const struct spectrogram *step);
     void (*leave_context)(void); /* the thread then has no current context, as in a program that calls only Reel */
 };
 

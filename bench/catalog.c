@@ -1,9 +1,7 @@
 /* Steps of the kind that people replay. */
 #include "catalog.h"
 
-#include <stdio.h>
-
-enum { WARP = 32, HEAD = 64, POSITIONS = 64, SOLVER_ROUNDS = 20 };
+enum { WARP = 32, HEAD = 64, POSITIONS = 64, SOLVER_ROUNDS = 20, SOLVER_FINITE_RUNS = 16 };
 
 struct workload *chains(int ops, int blocks, int width) {
     struct workload *w = workload_create();
@@ -48,18 +46,25 @@ static struct workload *decoder(int width, int kv_width, int hidden, int layers)
         struct region keys = reserve(w, POSITIONS * kv_width), values = reserve(w, POSITIONS * kv_width);
         normalise(w, x, normal);
         project(w, normal, query);
+        w->lane = 1;
         project(w, normal, key);
+        w->lane = 2;
         project(w, normal, part(values, position * kv_width, kv_width));
+        w->lane = 0;
         LAUNCH(w, rope, width / 2, in(query), out(turned), value(width), value(position));
+        w->lane = 1;
         LAUNCH(w, rope, kv_width / 2, in(key), out(part(keys, position * kv_width, kv_width)), value(kv_width),
                value(position));
+        w->lane = 0;
         LAUNCH(w, attend, width / HEAD * BLOCK_THREADS, in(turned), in(keys), in(values), out(attended),
                value(kv_width), value(width / kv_width), value(position + 1));
         project(w, attended, change);
         LAUNCH(w, add, width, in(change), inout(x), value(width));
         normalise(w, x, normal);
         project(w, normal, gate);
+        w->lane = 1;
         project(w, normal, up);
+        w->lane = 0;
         LAUNCH(w, swiglu, hidden, in(gate), in(up), out(gated), value(hidden));
         project(w, gated, change);
         LAUNCH(w, add, width, in(change), inout(x), value(width));
@@ -73,17 +78,21 @@ static void dot_product(struct workload *w, struct region a, struct region b, st
     LAUNCH(w, total, BLOCK_THREADS, in(parts), out(sum), value((int)parts.count));
 }
 
-static void solve(struct workload *w, int side) {
+/* Nothing in a round needs the new x, so its update can have a lane of its own. */
+static void solve(struct workload *w, int side, int lane, int lane_of_x) {
     int n = side * side;
     struct region x = reserve(w, n), r = reserve(w, n), p = reserve(w, n), q = reserve(w, n);
     struct region parts = reserve(w, n / BLOCK_THREADS), pq = reserve(w, 1), rr[2];
     for (int i = 0; i < 2; i++) rr[i] = reserve(w, 1);
+    w->lane = lane;
     dot_product(w, r, r, parts, rr[0]);
     for (int round = 0; round < SOLVER_ROUNDS; round++) {
         struct region before = rr[round % 2], after = rr[1 - round % 2];
         LAUNCH(w, laplace, n, in(p), out(q), value(side));
         dot_product(w, p, q, parts, pq);
+        w->lane = lane_of_x;
         LAUNCH(w, axpy, n, in(before), in(pq), in(p), inout(x), value(n), value(1));
+        w->lane = lane;
         LAUNCH(w, axpy, n, in(before), in(pq), in(q), inout(r), value(n), value(-1));
         dot_product(w, r, r, parts, after);
         LAUNCH(w, xpay, n, in(after), in(before), in(r), inout(p), value(n));
@@ -92,7 +101,8 @@ static void solve(struct workload *w, int side) {
 
 static struct workload *solves(int count, int side) {
     struct workload *w = workload_create();
-    for (int i = 0; i < count; i++) solve(w, side);
+    w->finite_runs = SOLVER_FINITE_RUNS; /* each run goes on from the last, and the residual grows */
+    for (int i = 0; i < count; i++) solve(w, side, i, count == 1 ? 1 : i);
     return w;
 }
 
@@ -116,12 +126,16 @@ static struct workload *large_chain(void) {
     return chains(CHAIN_OPS, 16384, 1);
 }
 
-static struct workload *small_decoder(void) {
+struct workload *small_decoder(void) {
     return decoder(384, 384, 1024, 6);
 }
 
-static struct workload *large_decoder(void) {
+static struct workload *deep_decoder(void) {
     return decoder(576, 192, 1536, 30);
+}
+
+static struct workload *wide_decoder(void) {
+    return decoder(1536, 512, 4096, 8);
 }
 
 static struct workload *small_solve(void) {
@@ -137,36 +151,25 @@ static struct workload *six_solves(void) {
 }
 
 const struct entry CATALOG[] = {
-    {"chain, 8 blocks", small_chain, 1.33, false},
-    {"chain, 16384 blocks", large_chain, 0.97, true},
-    {"decoder 384, 6 layers", small_decoder, 1.40, false},
-    {"decoder 576, 30 layers", large_decoder, 1.34, true},
-    {"cg 128 x 128", small_solve, 1.40, true},
-    {"cg 512 x 512", large_solve, 1.13, true},
-    {"adam, 64 tensors", adam, 4.3, false},
-    {"six solves, 64 x 64", six_solves, 6.1, true},
+    {"chain, 8 blocks", small_chain, .target = 1.44},
+    {"chain, 16384 blocks", large_chain, .target = 0.97, .large = true},
+    {"decoder 384, 6 layers", small_decoder, .target = 1.32},
+    {"decoder 576, 30 layers", deep_decoder, .target = 1.29, .large = true},
+    {"decoder 1536, 8 layers", wide_decoder, .target = 0.97, .large = true},
+    {"cg 128 x 128", small_solve, .target = 1.38, .large = true},
+    {"cg 512 x 512", large_solve, .target = 1.06, .large = true},
+    {"adam, 64 tensors", adam, .target = 4.5, .expertise = MULTI_TENSOR},
+    {"six solves, 64 x 64", six_solves, .target = 6.15, .large = true},
+    {"demo, 1 channel", .expertise = BATCHING, .channels = 1},
+    {"demo, 8 channels", .target = 2.5, .expertise = BATCHING, .channels = 8},
 };
 const size_t CATALOG_COUNT = COUNT(CATALOG);
 
-static void print_kernel(const struct op *op) {
-    static const char *const accesses[] = {[ARGUMENT_IN] = "in", [ARGUMENT_OUT] = "out", [ARGUMENT_INOUT] = "inout"};
-    printf("[\"%s\", %d", KERNEL_NAMES[op->kernel], op->size);
-    for (const struct argument *a = op->arguments; a < op->arguments + MOST_ARGUMENTS && a->kind; a++)
-        if (a->kind == ARGUMENT_VALUE)
-            printf(", %d", a->value);
-        else
-            printf(", [\"%s\", %zu, %zu]", accesses[a->kind], a->region.offset, a->region.count);
-    putchar(']');
-}
-
-void print_catalog(void) {
-    for (const struct entry *entry = CATALOG; entry < CATALOG + CATALOG_COUNT; entry++) {
-        const struct workload *workload = entry->build();
-        printf("{\"name\": \"%s\", \"words\": %zu, \"ops\": [", entry->name, workload->words);
-        for (size_t i = 0; i < workload->count; i++) {
-            if (i) printf(", ");
-            print_kernel(&workload->ops[i]);
-        }
-        puts("]}");
+size_t weight_bytes(const struct workload *workload) {
+    size_t words = 0;
+    for (const struct op *op = workload->ops; op < workload->ops + workload->count; op++) {
+        if (op->kernel == KERNEL_gemv) words += op->arguments[0].region.count;
+        if (op->kernel == KERNEL_rmsnorm) words += op->arguments[1].region.count;
     }
+    return words * sizeof(float);
 }

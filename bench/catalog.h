@@ -6,11 +6,17 @@
 
 enum { SMALL_BLOCKS = 8, CHAIN_OPS = 200 };
 
+/* What an expert would do by hand: fork streams and start kernels early, update all tensors in one launch, or batch
+ * the library calls. */
+enum expertise { EARLY_START, MULTI_TENSOR, BATCHING };
+
 struct entry {
     const char *name;
-    struct workload *(*build)(void);
-    double target; /* speed over the captured graph */
-    bool large;    /* too slow for the CPU device */
+    struct workload *(*build)(void); /* NULL for the demo's step, which is no list of ops */
+    double target;                   /* speed over the captured graph, or 0 */
+    enum expertise expertise;
+    bool large;      /* too slow for the CPU device */
+    size_t channels; /* of the demo */
 };
 
 extern const struct entry CATALOG[];
@@ -18,9 +24,10 @@ extern const size_t CATALOG_COUNT;
 
 /* `width` independent chains with `ops` kernels in all, dealt out in turn. */
 struct workload *chains(int ops, int blocks, int width);
+struct workload *small_decoder(void); /* of width 384 */
 /* One `mix` kernel, for stretch(). */
 struct workload *one_mix(int threads);
-/* Prints a line of JSON for each entry, from which peers.py launches the same kernels. */
-void print_catalog(void);
+/* The bytes of a decoder's matrices and norms, and 0 for any other workload. */
+size_t weight_bytes(const struct workload *workload);
 
 #endif

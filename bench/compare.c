@@ -1,6 +1,7 @@
 /* The bit-for-bit comparison of variants. */
 #include "stage.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { COMPARED_RUNS = 3, WORDS_FOR_A_THREAD = 256 };
@@ -38,23 +39,46 @@ void compare(struct stage *stage, struct variant *variants, size_t count) {
     }
 }
 
-static void download_all(const struct outcome *outcome, char *to) {
+static size_t size_of(const struct outcome *outcome) {
+    size_t size = 0;
+    for (size_t i = 0; i < outcome->count; i++) size += outcome->buffers[i].size;
+    return size;
+}
+
+static void *download_all(const struct outcome *outcome) {
+    char *all = allocate(size_of(outcome)), *to = all;
     for (const reel_buffer *from = outcome->buffers; from < outcome->buffers + outcome->count; to += from++->size)
         must(reel_download(outcome->stream, to, *from, from->size));
+    return all;
+}
+
+static const void *results_of(const struct outcome *outcome, struct variant *variant) {
+    must(outcome->reset(outcome->stream, outcome->user));
+    const void *before = download_all(outcome);
+    must(reel_stream_sync(outcome->stream));
+    if (variant->rewind) variant->rewind(variant);
+    run_and_wait(variant, outcome->runs);
+    const void *after = download_all(outcome);
+    if (memcmp(before, after, size_of(outcome)) == 0) fail("the results prove nothing: %s wrote none", variant->name);
+    return after;
 }
 
 void compare_outcomes(const struct outcome *outcome, struct variant *variants, size_t count) {
-    size_t size = 0;
-    for (size_t i = 0; i < outcome->count; i++) size += outcome->buffers[i].size;
-    char *before = allocate(size), *expected = allocate(size), *found = allocate(size);
-    for (size_t i = 0; i < count; i++) {
-        must(outcome->reset(outcome->stream, outcome->user));
-        if (i == 0) download_all(outcome, before);
-        must(reel_stream_sync(outcome->stream));
-        run_and_wait(&variants[i], outcome->runs);
-        download_all(outcome, i == 0 ? expected : found);
-        if (i > 0 && memcmp(expected, found, size) != 0)
+    const void *expected = results_of(outcome, &variants[0]);
+    for (size_t i = 1; i < count; i++)
+        if (memcmp(expected, results_of(outcome, &variants[i]), size_of(outcome)) != 0)
             fail("MISMATCH: %s and %s leave different bits", variants[0].name, variants[i].name);
+}
+
+double compare_within(const struct outcome *outcome, struct variant *variants, double tolerance) {
+    const float *expected = results_of(outcome, &variants[0]), *found = results_of(outcome, &variants[1]);
+    double largest = 0;
+    for (size_t i = 0; i < size_of(outcome) / sizeof *found; i++) {
+        double difference = fabs((double)expected[i] - found[i]);
+        if (!(difference <= tolerance))
+            fail("MISMATCH: value %zu is %.9g by %s and %.9g by %s, more than %g apart", i, expected[i],
+                 variants[0].name, found[i], variants[1].name, tolerance);
+        largest = fmax(largest, difference);
     }
-    if (memcmp(before, expected, size) == 0) fail("the results prove nothing: %s wrote none", variants[0].name);
+    return largest;
 }

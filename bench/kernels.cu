@@ -1,27 +1,8 @@
 // The benchmark's kernels, written as users write them. All are launched with blocks of 256 threads.
-#define KERNEL extern "C" __global__ void
+#include "kernels.cuh"
+
 typedef const float *__restrict__ Input;
 typedef float *__restrict__ Output;
-
-__device__ int thread_index() {
-    return blockIdx.x * blockDim.x + threadIdx.x;
-}
-
-__device__ float warp_sum(float value) {
-    for (int distance = 16; distance; distance >>= 1) value += __shfl_xor_sync(~0u, value, distance);
-    return value;
-}
-
-__device__ float block_sum(float value) {
-    __shared__ float of_warp[32];
-    unsigned lane = threadIdx.x & 31;
-    value = warp_sum(value);
-    if (lane == 0) of_warp[threadIdx.x >> 5] = value;
-    __syncthreads();
-    value = warp_sum(lane < (blockDim.x >> 5) ? of_warp[lane] : 0.f);
-    __syncthreads();
-    return value;
-}
 
 // Chains. Reading the mirrored element makes every kernel depend on other blocks of the one before.
 
@@ -158,6 +139,17 @@ KERNEL mix(Input a, Input b, Output out, int n, int b_count, int rounds) {
     unsigned bits = i + 31 * (int)a[n - 1 - i] + 977 * (int)b[i % b_count];
     for (int round = 0; round < rounds; round++) bits = scramble(bits + 1);
     out[i] = signed_size(bits, 4);
+}
+
+// Reads memory as fast as it can, 64 bytes in each thread. The store only keeps the compiler from dropping the loads.
+
+KERNEL sweep(const uint4 *__restrict__ data, unsigned *sink) {
+    unsigned bits = 0;
+    for (int k = 0; k < 4; k++) {
+        uint4 quad = data[(4 * blockIdx.x + k) * blockDim.x + threadIdx.x];
+        bits ^= quad.x ^ quad.y ^ quad.z ^ quad.w;
+    }
+    if (bits == 1) *sink = bits;
 }
 
 // The data that every variant starts from, and the comparison of what they leave.

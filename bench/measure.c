@@ -48,6 +48,8 @@ void wait_for_stream(struct variant *variant) {
 }
 
 static void take_turn(struct variant *variant, size_t turn, size_t runs, struct samples *samples) {
+    if (variant->most_runs && runs > variant->most_runs) runs = variant->most_runs;
+    if (variant->most_runs) variant->rewind(variant);
     for (size_t i = 0; i < runs; i++, variant->round++) {
         double start = now_us();
         variant->run(variant);
@@ -57,6 +59,7 @@ static void take_turn(struct variant *variant, size_t turn, size_t runs, struct 
         samples->host[samples->singles++] = queued - start;
     }
     if (variant->never_pile) return;
+    if (variant->most_runs) variant->rewind(variant);
     double start = now_us();
     run_and_wait(variant, runs);
     samples->steady[turn] = (now_us() - start) / (double)runs;

@@ -8,6 +8,9 @@ struct variant {
     const char *name;
     void (*run)(struct variant *self);  /* queues the work once */
     void (*wait)(struct variant *self); /* until it is done */
+    /* Resets its data, before a comparison of outcomes and, if `most_runs` is set, before timed runs. May be NULL. */
+    void (*rewind)(struct variant *self);
+    size_t most_runs; /* that may be timed after a rewind, or 0 for any number with no rewind */
     struct stage *stage;
     reel_stream stream;
     reel_graph graph;

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-# A row's name and four counts, and then the baseline's time, Reel's time and the speed, back to back.
-ROW = re.compile(r"^  (\S.*?)(?: +\d+){4} \| +([\d.]+) +([\d.]+) +([\d.]+) \|", re.MULTILINE)
+# A row's name and four counts; the baseline's time, Reel's time and the speed, back to back; and the expert's time.
+ROW = re.compile(r"^  (\S.*?)(?: +\d+){4} \| +([\d.]+) +([\d.]+) +([\d.]+) \| +(?:([\d.]+)|-) ", re.MULTILINE)
 BASELINE = re.compile(r"ops lanes early +eager \| +(\w+)")
 MACHINE = re.compile(r"^Reel \S+ on ([^,\n]+)", re.MULTILINE)
 
-WIDTH, LEFT, PLOT_WIDTH, TOP, ROW_HEIGHT, BAR_HEIGHT = 780, 175, 420, 62, 28, 18
-INK, FAINT, GRID, BAR = "#1f2328", "#59636e", "#dde1e6", "#2f6fde"
+WIDTH, LEFT, PLOT_WIDTH, TOP, ROW_HEIGHT, BAR_HEIGHT = 820, 175, 420, 62, 36, 14
+INK, FAINT, GRID, BAR, EXPERT_BAR = "#1f2328", "#59636e", "#dde1e6", "#2f6fde", "#aab4c0"
 
 
 @dataclass
@@ -25,6 +25,11 @@ class Row:
     baseline_us: float
     reel_us: float
     speed: float
+    expert_us: float | None
+
+    def speeds(self) -> list[float]:
+        """Reel's speed over the baseline, and then the expert's if it was measured."""
+        return [self.speed, self.baseline_us / self.expert_us] if self.expert_us else [self.speed]
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", colour: str = INK, style: str = "") -> str:
@@ -35,9 +40,26 @@ def upright(x: float, bottom: float, colour: str, style: str = "") -> str:
     return f'<path d="M{x:.1f} {TOP}V{bottom}" stroke="{colour}"{style}/>'
 
 
+def draw_row(row: Row, top: float, unit: float) -> list[str]:
+    middle = top + ROW_HEIGHT / 2
+    times = " / ".join(f"{time:.0f}" for time in (row.baseline_us, row.reel_us, row.expert_us) if time)
+    parts = [text(LEFT - 8, middle + 5, row.name, "end"), text(WIDTH - 16, middle + 5, times, "end", FAINT)]
+    for index, speed in enumerate(row.speeds()):
+        y = middle + (index - len(row.speeds()) / 2) * BAR_HEIGHT
+        length, colour = min(speed * unit, PLOT_WIDTH), (BAR, EXPERT_BAR)[index]
+        parts += [
+            f'<rect x="{LEFT}" y="{y:.1f}" width="{length:.1f}" height="{BAR_HEIGHT}" fill="{colour}"/>',
+            text(LEFT + max(length, unit) + 6, y + 12, f"{speed:.2f}x" + " (cut)" * (speed * unit > PLOT_WIDTH)),
+        ]
+    return parts
+
+
 def draw(rows: list[Row], baseline: str, machine: str) -> str:
-    most = math.ceil(max(1, *(row.speed for row in rows)))
+    # Reel's speeds set the scale, so that one very long bar of an expert's does not flatten the rest.
+    most = math.ceil(max(1, *(row.speed for row in rows))) + 1
     unit, bottom = PLOT_WIDTH / most, TOP + ROW_HEIGHT * len(rows)
+    with_expert = any(row.expert_us for row in rows)
+    legend = "The dashed line is the baseline" + (", and grey an expert's graph." if with_expert else ".")
     title = f"Speed of Reel's replay over {baseline}"
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 32}"'
@@ -45,20 +67,14 @@ def draw(rows: list[Row], baseline: str, machine: str) -> str:
         f"<title>{escape(title)}</title>",
         '<rect width="100%" height="100%" fill="#fff"/>',
         text(16, 26, title, style=' font-size="16" font-weight="bold"'),
-        text(16, 46, f"{machine}; medians, back to back. The dashed line is the baseline.", colour=FAINT),
-        text(WIDTH - 16, 46, "microseconds", "end", FAINT),
+        text(16, 46, f"{machine}; medians, back to back. {legend}", colour=FAINT),
+        text(WIDTH - 16, 26, "us: baseline / Reel" + " / expert" * with_expert, "end", FAINT),
     ]
     for tick in range(0, most + 1, math.ceil(most / 10)):
         x = LEFT + tick * unit
         parts += [upright(x, bottom, GRID), text(x, bottom + 18, f"{tick}x", "middle", FAINT)]
     for index, row in enumerate(rows):
-        y, length = TOP + index * ROW_HEIGHT + (ROW_HEIGHT - BAR_HEIGHT) / 2, row.speed * unit
-        parts += [
-            text(LEFT - 8, y + 14, row.name, "end"),
-            f'<rect x="{LEFT}" y="{y:.1f}" width="{length:.1f}" height="{BAR_HEIGHT}" fill="{BAR}"/>',
-            text(LEFT + max(length, unit) + 6, y + 14, f"{row.speed:.2f}x"),
-            text(WIDTH - 16, y + 14, f"{row.baseline_us:.0f} to {row.reel_us:.0f}", "end", FAINT),
-        ]
+        parts += draw_row(row, TOP + index * ROW_HEIGHT, unit)
     parts += [upright(LEFT + unit, bottom, INK, ' stroke-dasharray="4 3"'), "</svg>"]
     return "\n".join(parts)
 
@@ -70,7 +86,10 @@ def main() -> None:
         output = Path(sys.argv[1]).read_text(errors="replace")
     except OSError as error:
         sys.exit(f"{sys.argv[1]}: {error.strerror}")
-    rows = [Row(name, *map(float, numbers)) for name, *numbers in ROW.findall(output)]
+    rows = [
+        Row(name, float(baseline_us), float(reel_us), float(speed), float(expert_us) if expert_us else None)
+        for name, baseline_us, reel_us, speed, expert_us in ROW.findall(output)
+    ]
     baseline, machine = BASELINE.search(output), MACHINE.search(output)
     if not (rows and baseline and machine):
         sys.exit(f"{sys.argv[1]} holds no replay table; save all that `make bench` prints")

@@ -1,10 +1,10 @@
 /* One line for each figure, and the count of targets. */
 #include "report.h"
 
+#include "totals.h"
+
 #include <math.h>
 #include <stdio.h>
-
-static int judged, met_so_far;
 
 struct target on_gpu(const struct machine *machine, enum measure_kind kind, double limit) {
     return (struct target){kind, limit, machine->bare != NULL};
@@ -42,15 +42,7 @@ void report(const char *what, double reel, const char *baseline_name, double bas
 }
 
 const char *verdict(bool met) {
-    judged++;
-    met_so_far += met;
+    totals->targets_judged++;
+    totals->targets_met += met;
     return met ? "ok" : "MISS";
-}
-
-int targets_judged(void) {
-    return judged;
-}
-
-int targets_met(void) {
-    return met_so_far;
 }

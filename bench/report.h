@@ -20,7 +20,5 @@ struct target no_target(enum measure_kind kind);
 
 void report(const char *what, double reel, const char *baseline_name, double baseline, struct target target);
 const char *verdict(bool met); /* "ok" or "MISS", which it counts */
-int targets_judged(void);
-int targets_met(void);
 
 #endif

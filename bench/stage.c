@@ -19,10 +19,6 @@ struct machine *machine_open(const char *spec) {
     return machine;
 }
 
-const struct machine *cpu_beside(const struct machine *machine) {
-    return machine->info.is_gpu ? machine_open("cpu") : machine;
-}
-
 reel_stream new_stream(const struct machine *machine) {
     reel_stream stream;
     must(reel_stream_create(machine->device, NULL, &stream));

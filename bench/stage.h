@@ -26,7 +26,6 @@ struct stage {
 
 /* All of these last as long as the attempt that they are made in. */
 struct machine *machine_open(const char *spec);
-const struct machine *cpu_beside(const struct machine *machine); /* the machine itself, if it is the CPU device */
 reel_stream new_stream(const struct machine *machine);
 reel_buffer new_buffer(const struct machine *machine, size_t size, uint32_t flags);
 reel_graph new_graph(reel_stream stream, uint32_t plan, reel_body body, void *user); /* uploaded */
@@ -61,5 +60,7 @@ struct outcome {
     size_t count, runs;
 };
 void compare_outcomes(const struct outcome *outcome, struct variant *variants, size_t count);
+/* For buffers of floats and two variants, which may differ by `tolerance`. Returns the largest difference. */
+double compare_within(const struct outcome *outcome, struct variant *variants, double tolerance);
 
 #endif

@@ -29,6 +29,7 @@ void append(struct workload *workload, struct op op) {
         if (workload->count) memcpy(ops, workload->ops, workload->count * sizeof op);
         workload->ops = ops;
     }
+    op.lane = workload->lane;
     workload->ops[workload->count++] = op;
 }
 

@@ -4,13 +4,13 @@
 
 #include "attempt.h"
 
-enum { BLOCK_THREADS = 256, MOST_ARGUMENTS = 7 };
+enum { BLOCK_THREADS = 256, MOST_ARGUMENTS = 7, MOST_LANES = 6 };
 enum { MIRROR_COUNT = 2, MIX_ROUNDS = 5 }; /* the places of two arguments that measurements change */
 
 /* clang-format off */
 #define KERNELS(X) \
     X(mirror) X(twist) X(countdown) X(rmsnorm) X(gemv) X(rope) X(attend) X(swiglu) X(add) X(laplace) X(dot) \
-    X(total) X(axpy) X(xpay) X(decay) X(apply) X(mix) X(pristine) X(inspect)
+    X(total) X(axpy) X(xpay) X(decay) X(apply) X(mix) X(sweep) X(pristine) X(inspect)
 #define AS_ENUM(name) KERNEL_##name,
 enum kernel { KERNELS(AS_ENUM) KERNEL_COUNT };
 /* clang-format on */
@@ -33,11 +33,14 @@ struct op {
     enum kernel kernel;
     int size; /* a kernel's blocks, a square GEMM's side, a complex FFT's points */
     struct argument arguments[MOST_ARGUMENTS];
+    int lane; /* the stream that an expert would put it on; Reel is never told */
 };
 
 struct workload {
     struct op *ops;
     size_t count, capacity, words;
+    size_t finite_runs; /* after which its numbers may overflow, or 0 if they never do */
+    int lane;           /* for the ops that are appended next */
     enum { DATA_FRACTIONS, DATA_WHOLE_NUMBERS, DATA_BITS } data;
     void (*vary)(struct workload *self, unsigned round); /* changes the ops before a run; may be NULL */
 };
@@ -54,6 +57,6 @@ struct argument value(int number);
 
 #define BLOCKS_FOR(threads) (((threads) + BLOCK_THREADS - 1) / BLOCK_THREADS)
 #define LAUNCH(workload, name, threads, ...)                                                                           \
-    append(workload, (struct op){OP_KERNEL, KERNEL_##name, BLOCKS_FOR(threads), {__VA_ARGS__}})
+    append(workload, (struct op){OP_KERNEL, KERNEL_##name, BLOCKS_FOR(threads), .arguments = {__VA_ARGS__}})
 
 #endif

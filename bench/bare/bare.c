@@ -1,11 +1,6 @@
 /* Playing workloads with bare driver calls. Reel only lends the memory and the loaded kernels. */
 #include "bare/player.h"
 
-struct parameters {
-    CUdeviceptr addresses[MOST_ARGUMENTS];
-    void *pointers[MOST_ARGUMENTS];
-};
-
 static CUdeviceptr address_of(const struct player *player, struct region region) {
     return player->memory + region.offset * WORD;
 }
@@ -44,12 +39,12 @@ static void prepare_libraries(struct player *player, const struct machine *machi
     for (size_t i = 0; i < player->workload->count; i++) {
         const struct op *op = &player->workload->ops[i];
         if (op->kind == OP_GEMM && !player->blas) add_blas(player, machine);
-        if (op->kind == OP_FFT && !player->fft) player->fft = fft_create(player->stream, op->size, FFT_COMPLEX);
+        if (op->kind == OP_FFT && !player->fft) player->fft = fft_create(player->stream, op->size, FFT_COMPLEX, 1);
         if (op->kind == OP_UNIFORM && !player->philox) player->philox = philox_create(player->stream, RANDOM_SEED);
     }
 }
 
-static struct variant new_variant(struct stage *stage, const char *name, void (*run)(struct variant *self)) {
+struct variant new_workload_player(struct stage *stage, const char *name, void (*run)(struct variant *self)) {
     struct variant variant = new_player(name, run, play_workload);
     struct player *player = variant.state;
     variant.stage = stage;
@@ -65,11 +60,17 @@ static void run_eager(struct variant *variant) {
 }
 
 static struct variant eager(struct stage *stage) {
-    return new_variant(stage, "bare calls", run_eager);
+    return new_workload_player(stage, "bare calls", run_eager);
 }
 
+/* Only the libraries run eagerly first, to load their kernels. A burst of launches could bring on the slow state. */
 static struct variant captured(struct stage *stage) {
-    return with_graph(new_variant(stage, "captured graph", run_graph));
+    struct variant variant = new_workload_player(stage, "captured graph", run_graph);
+    for (struct op *op = stage->workload->ops; op < stage->workload->ops + stage->workload->count; op++)
+        if (op->kind != OP_KERNEL && op->kind != OP_COPY) play_op(variant.state, op);
+    wait_for_player(&variant);
+    build_graph(&variant);
+    return variant;
 }
 
 static struct variant launching_bare(reel_graph graph) {
@@ -90,10 +91,10 @@ static void run_varied(struct variant *variant) {
 }
 
 static struct variant updated(struct stage *stage) {
-    return with_graph(new_variant(stage, "capture and update", run_varied));
+    return with_graph(new_workload_player(stage, "capture and update", run_varied));
 }
 
-static CUDA_KERNEL_NODE_PARAMS describe(const struct player *player, size_t index, struct parameters *parameters) {
+CUDA_KERNEL_NODE_PARAMS describe_node(const struct player *player, size_t index, struct parameters *parameters) {
     struct op *op = &player->workload->ops[index];
     gather(player, op, parameters);
     CUDA_KERNEL_NODE_PARAMS node = {.func = player->functions[op->kernel], .kernelParams = parameters->pointers};
@@ -107,20 +108,20 @@ static void run_patched(struct variant *variant) {
     const struct player *player = variant->state;
     struct parameters parameters;
     vary(variant);
-    CUDA_KERNEL_NODE_PARAMS node = describe(player, player->patched_op, &parameters);
+    CUDA_KERNEL_NODE_PARAMS node = describe_node(player, player->patched_op, &parameters);
     DRIVER(cuGraphExecKernelNodeSetParams, player->exec, player->patched_node, &node);
     run_graph(variant);
 }
 
 /* Built node by node, to know the node of the op. The workload holds only kernels. */
 static struct variant patched(struct stage *stage, size_t op) {
-    struct variant variant = new_variant(stage, "bare patch", run_patched);
+    struct variant variant = new_workload_player(stage, "bare patch", run_patched);
     struct player *player = variant.state;
     CUgraphNode last = NULL;
     DRIVER(cuGraphCreate, &player->graph, 0);
     for (size_t i = 0; i < player->workload->count; i++) {
         struct parameters parameters;
-        CUDA_KERNEL_NODE_PARAMS node = describe(player, i, &parameters);
+        CUDA_KERNEL_NODE_PARAMS node = describe_node(player, i, &parameters);
         CUgraphNode before = last;
         DRIVER(cuGraphAddKernelNode, &last, player->graph, before ? &before : NULL, before ? 1 : 0, &node);
         if (i == op) player->patched_node = last;
@@ -152,7 +153,7 @@ static void finish_recording(struct variant *variant) {
 }
 
 static struct variant recording(struct stage *stage) {
-    return one_at_a_time(new_variant(stage, "stream capture", run_recording), finish_recording);
+    return one_at_a_time(new_workload_player(stage, "stream capture", run_recording), finish_recording);
 }
 
 static void run_building(struct variant *variant) {
@@ -163,7 +164,7 @@ static void run_building(struct variant *variant) {
 }
 
 static struct variant building(struct stage *stage) {
-    return one_at_a_time(new_variant(stage, "bare calls", run_building), wait_and_drop);
+    return one_at_a_time(new_workload_player(stage, "bare calls", run_building), wait_and_drop);
 }
 
 static void run_instantiating(struct variant *variant) {
@@ -191,7 +192,7 @@ static struct variant timed(struct stage *stage, size_t period) {
     size_t count = (stage->workload->count + period - 1) / period;
     CUevent *events = allocate(count * sizeof *events);
     for (size_t i = 0; i < count; i++) events[i] = new_event(CU_EVENT_DEFAULT);
-    struct variant variant = new_variant(stage, "two timed events", run_graph);
+    struct variant variant = new_workload_player(stage, "two timed events", run_graph);
     struct player *player = variant.state;
     player->play = play_timed;
     player->events = events;
@@ -217,7 +218,7 @@ static void run_host_loop(struct variant *variant) {
 static struct variant host_loop(struct stage *stage, struct region counter, unsigned rounds) {
     void *seen = pointer_to(new_buffer(stage->machine, WORD, REEL_BUFFER_HOST));
     must(reel_device_sync(stage->machine->device));
-    struct variant variant = new_variant(stage, "host testing", run_host_loop);
+    struct variant variant = new_workload_player(stage, "host testing", run_host_loop);
     struct player *player = variant.state;
     player->counter = address_of(player, counter);
     player->rounds = rounds;
@@ -244,6 +245,9 @@ const struct bare *bare_open(void) {
                                       .spectrogram = captured_spectrogram,
                                       .decoder = updated_decoder,
                                       .pipeline = bare_pipeline,
+                                      .early_start = early_start_forms,
+                                      .multi_tensor = multi_tensor_forms,
+                                      .batching = batched_forms,
                                       .leave_context = leave_context};
     load_driver();
     return &calls;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NO_TRANSPOSE = 0, FFT_FORWARD = -1, PHILOX4_32_10 = 161 };
+enum { NO_TRANSPOSE = 0, TRANSPOSE = 1, FFT_FORWARD = -1, PHILOX4_32_10 = 161 };
 
 struct driver driver;
 
@@ -16,6 +16,9 @@ struct blas {
     int (*set_workspace)(void *handle, CUdeviceptr workspace, size_t size);
     int (*sgemm)(void *handle, int transpose_a, int transpose_b, int m, int n, int k, const float *alpha, CUdeviceptr a,
                  int lda, CUdeviceptr b, int ldb, const float *beta, CUdeviceptr c, int ldc);
+    int (*sgemm_batched)(void *handle, int transpose_a, int transpose_b, int m, int n, int k, const float *alpha,
+                         CUdeviceptr a, int lda, long long stride_a, CUdeviceptr b, int ldb, long long stride_b,
+                         const float *beta, CUdeviceptr c, int ldc, long long stride_c, int count);
 };
 
 struct fft {
@@ -88,6 +91,7 @@ struct blas *blas_create(CUstream stream, CUdeviceptr workspace, size_t workspac
     FIND(library, "cublasSetStream_v2", blas->set_stream);
     FIND(library, "cublasSetWorkspace_v2", blas->set_workspace);
     FIND(library, "cublasSgemm_v2", blas->sgemm);
+    FIND(library, "cublasSgemmStridedBatched", blas->sgemm_batched);
     LIBRARY(blas->create(&blas->handle));
     defer(blas_destroy, blas);
     LIBRARY(blas->set_stream(blas->handle, stream)); /* first, because it resets the workspace */
@@ -100,12 +104,24 @@ void blas_multiply(const struct blas *blas, int m, int n, int k, CUdeviceptr a, 
     LIBRARY(blas->sgemm(blas->handle, NO_TRANSPOSE, NO_TRANSPOSE, m, n, k, &one, a, m, b, k, &zero, c, m));
 }
 
+void blas_apply_at_once(const struct blas *blas, struct products p) {
+    const float one = 1, zero = 0;
+    LIBRARY(blas->sgemm(blas->handle, TRANSPOSE, NO_TRANSPOSE, p.rows, p.count, p.columns, &one, p.matrix, p.columns,
+                        p.from, p.columns, &zero, p.to, p.rows));
+}
+
+void blas_apply_batched(const struct blas *blas, struct products p) {
+    const float one = 1, zero = 0;
+    LIBRARY(blas->sgemm_batched(blas->handle, TRANSPOSE, NO_TRANSPOSE, p.rows, 1, p.columns, &one, p.matrix, p.columns,
+                                0, p.from, p.columns, p.columns, &zero, p.to, p.rows, p.rows, p.count));
+}
+
 static void fft_destroy(void *thing) {
     const struct fft *fft = thing;
     fft->destroy(fft->plan);
 }
 
-struct fft *fft_create(CUstream stream, int points, enum fft_type type) {
+struct fft *fft_create(CUstream stream, int points, enum fft_type type, int batch) {
     struct fft *fft = allocate(sizeof *fft);
     void *library = open_library("cufft");
     FIND(library, "cufftPlan1d", fft->create);
@@ -114,7 +130,7 @@ struct fft *fft_create(CUstream stream, int points, enum fft_type type) {
     FIND(library, "cufftExecC2C", fft->run);
     FIND(library, "cufftExecR2C", fft->run_real);
     fft->type = type;
-    LIBRARY(fft->create(&fft->plan, points, (int)type, 1));
+    LIBRARY(fft->create(&fft->plan, points, (int)type, batch));
     defer(fft_destroy, fft);
     LIBRARY(fft->set_stream(fft->plan, stream));
     return fft;

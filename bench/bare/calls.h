@@ -14,7 +14,8 @@
     X(cuGraphInstantiateWithFlags) X(cuGraphUpload) X(cuGraphLaunch) X(cuGraphDestroy) X(cuGraphExecDestroy) \
     X(cuGraphExecUpdate) X(cuGraphCreate) X(cuGraphAddKernelNode) X(cuGraphExecKernelNodeSetParams) \
     X(cuModuleLoad) X(cuModuleUnload) X(cuModuleGetFunction) X(cuEventCreate) X(cuEventDestroy) \
-    X(cuEventRecordWithFlags) X(cuEventSynchronize) X(cuStreamWaitEvent) X(cuMemcpyHtoDAsync) X(cuCtxSetCurrent)
+    X(cuEventRecordWithFlags) X(cuEventSynchronize) X(cuStreamWaitEvent) X(cuMemcpyHtoDAsync) X(cuCtxSetCurrent) \
+    X(cuGraphAddDependencies_v2)
 /* clang-format on */
 #define AS_MEMBER(name) __typeof__(name) *(name);
 
@@ -29,11 +30,19 @@ void check_driver(CUresult result, const char *call);
 
 enum fft_type { FFT_COMPLEX = 0x29, FFT_REAL = 0x2a }; /* cuFFT's numbers for C2C and R2C */
 
+struct products {
+    int rows, columns, count;
+    CUdeviceptr matrix, from, to;
+};
+
 /* Each is made for one stream, and lasts as long as the attempt. */
 struct blas *blas_create(CUstream stream, CUdeviceptr workspace, size_t workspace_size);
 /* Column-major and packed. */
 void blas_multiply(const struct blas *blas, int m, int n, int k, CUdeviceptr a, CUdeviceptr b, CUdeviceptr c);
-struct fft *fft_create(CUstream stream, int points, enum fft_type type);
+/* Both multiply `count` packed vectors by one row-major matrix: as one GEMM, and as a strided batch. */
+void blas_apply_at_once(const struct blas *blas, struct products products);
+void blas_apply_batched(const struct blas *blas, struct products products);
+struct fft *fft_create(CUstream stream, int points, enum fft_type type, int batch);
 void fft_forward(const struct fft *fft, CUdeviceptr from, CUdeviceptr to);
 struct philox *philox_create(CUstream stream, unsigned long long seed);
 void philox_uniform(const struct philox *philox, CUdeviceptr to, size_t count);

@@ -15,6 +15,21 @@ CUfunction function_of(reel_kernel kernel) {
     return function;
 }
 
+/* The includes are those of the benchmark's own C, so that kernels and their callers can share structs. */
+reel_module open_kernels(const struct machine *machine, const char *path) {
+    static const char *const flags[] = {"-I" REEL_SOURCE_DIR "/bench", "-I" REEL_SOURCE_DIR "/src", NULL};
+    reel_module module;
+    must(reel_module_open(machine->device, path, &(reel_compile_options){.flags = flags}, &module));
+    own(module.id);
+    return module;
+}
+
+CUfunction function_named(reel_module module, const char *name) {
+    reel_kernel kernel;
+    must(reel_module_get_kernel(module, name, &kernel));
+    return function_of(kernel);
+}
+
 static void drop_graph(struct player *player) {
     if (player->graph) driver.cuGraphDestroy(player->graph);
     player->graph = NULL;
@@ -30,6 +45,10 @@ static void destroy_player(void *thing) {
     struct player *player = thing;
     driver.cuStreamSynchronize(player->stream);
     drop_all(player);
+}
+
+void drop_with_attempt(struct player *player) {
+    defer(destroy_player, player);
 }
 
 static void destroy_stream(void *stream) {
@@ -60,7 +79,7 @@ struct variant new_player(const char *name, void (*run)(struct variant *self),
     struct player *player = allocate(sizeof *player);
     player->play = play;
     player->stream = new_bare_stream();
-    defer(destroy_player, player);
+    drop_with_attempt(player);
     return (struct variant){.name = name, .run = run, .wait = wait_for_player, .state = player};
 }
 

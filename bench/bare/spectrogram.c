@@ -56,14 +56,25 @@ static CUfunction load_philox(void) {
     return function;
 }
 
-static struct hop *describe_hop(const struct spectrogram *step, reel_buffer generators) {
+struct random_state *new_generators(const struct machine *machine) {
+    return pointer_to(new_buffer(machine, SPECTROGRAM_MAX_CHANNELS * sizeof(struct random_state), 0));
+}
+
+void seed_generators(const struct player *player, struct random_state *generators) {
+    struct random_state seeded[SPECTROGRAM_MAX_CHANNELS] = {0};
+    for (size_t i = 0; i < COUNT(seeded); i++) seeded[i].seed = i;
+    DRIVER(cuMemcpyHtoDAsync, (uintptr_t)generators, seeded, sizeof seeded, player->stream);
+    DRIVER(cuStreamSynchronize, player->stream);
+}
+
+static struct hop *describe_hop(const struct spectrogram *step, struct random_state *generators) {
     struct hop *hop = allocate(sizeof *hop);
     *hop = (struct hop){.channel_count = step->channel_count,
                         .size = (int)step->sizes.window,
                         .advance = (int)step->sizes.hop,
                         .bins = (int)step->sizes.bins,
                         .hops = (int)step->sizes.hops,
-                        .generators = pointer_to(generators),
+                        .generators = generators,
                         .filters = pointer_to(step->filters),
                         .uniform = load_philox(),
                         .window = function_of(step->window),
@@ -79,18 +90,18 @@ static struct hop *describe_hop(const struct spectrogram *step, reel_buffer gene
     return hop;
 }
 
+static void rewind_hop(struct variant *variant) {
+    const struct player *player = variant->state;
+    seed_generators(player, ((const struct hop *)player->example)->generators);
+}
+
 struct variant captured_spectrogram(const struct machine *machine, const struct spectrogram *step) {
-    struct random_state seeded[SPECTROGRAM_MAX_CHANNELS] = {0};
-    for (size_t i = 0; i < COUNT(seeded); i++) seeded[i].seed = i;
-    reel_buffer generators = new_buffer(machine, sizeof seeded, 0);
-    struct hop *hop = describe_hop(step, generators);
+    struct hop *hop = describe_hop(step, new_generators(machine));
     struct variant variant = new_player("captured graph", run_graph, play_hop);
     struct player *player = variant.state;
+    variant.rewind = rewind_hop;
     player->example = hop;
-    player->fft = fft_create(player->stream, hop->size, FFT_REAL);
+    player->fft = fft_create(player->stream, hop->size, FFT_REAL, 1);
     add_blas(player, machine);
-    variant = with_graph(variant);
-    must(reel_upload(new_stream(machine), generators, seeded, sizeof seeded));
-    must(reel_device_sync(machine->device));
-    return variant;
+    return with_graph(variant);
 }

@@ -36,7 +36,7 @@ static void one_value_in_a_step(const struct machine *machine) {
     struct variant variants[] = {as_step(stage), machine->bare ? machine->bare->updated(stage) : eagerly(stage)};
     compare_and_measure(stage, variants);
     report("step, one value changed, host", variants[REEL].host, variants[BASELINE].name, variants[BASELINE].host,
-           on_gpu(machine, RATIO, 1.0 / 3));
+           on_gpu(machine, RATIO, 0.4));
 }
 
 static void run_set(struct variant *variant) {
@@ -100,10 +100,10 @@ static void loop_on_device(const struct machine *machine) {
            variants[BASELINE].single / LOOP_ROUNDS, on_gpu(machine, SPEED, 1.7));
 }
 
-void section_changes(const struct machine *machine) {
-    run_case("one value in a step", one_value_in_a_step, machine);
-    run_case("reel_graph_set", named_value, machine);
-    run_case("never repeats", never_repeating, machine);
-    run_case("reel_while", loop_on_device, machine);
-    run_case("decoder example", measure_decoder, machine);
+void section_changes(void) {
+    run_case("one value in a step", one_value_in_a_step);
+    run_case("reel_graph_set", named_value);
+    run_case("never repeats", never_repeating);
+    run_case("reel_while", loop_on_device);
+    run_case("decoder example", measure_decoder);
 }

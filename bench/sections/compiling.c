@@ -32,10 +32,6 @@ static void open_module(const struct machine *machine) {
            median(cold, opens), anywhere(RATIO, 0.1));
 }
 
-static void open_cpu_module(const struct machine *machine) {
-    open_module(cpu_beside(machine));
-}
-
 struct loop {
     unsigned *from, *to;
     int count, threads;
@@ -61,8 +57,7 @@ static unsigned *words_at(const struct stage *stage, const struct argument *argu
     return address;
 }
 
-static void cpu_kernel(const struct machine *machine) {
-    const struct machine *cpu = cpu_beside(machine);
+static void cpu_kernel(const struct machine *cpu) {
     struct stage *stage = stage_create(cpu, chains(1, LOOP_BLOCKS, 1));
     const struct argument *arguments = stage->workload->ops->arguments;
     struct loop loop = {words_at(stage, &arguments[0]), words_at(stage, &arguments[1]), arguments[MIRROR_COUNT].value,
@@ -77,8 +72,8 @@ static void cpu_kernel(const struct machine *machine) {
     report(what, variants[0].single, variants[1].name, variants[1].single, anywhere(RATIO, 2));
 }
 
-void section_compiling(const struct machine *machine) {
-    if (machine->info.is_gpu) run_case("gpu module", open_module, machine);
-    run_case("cpu module", open_cpu_module, machine);
-    run_case("cpu kernel", cpu_kernel, machine);
+void section_compiling(void) {
+    if (has_gpu()) run_case("gpu module", open_module);
+    run_cpu_case("cpu module", open_module);
+    run_cpu_case("cpu kernel", cpu_kernel);
 }

@@ -51,8 +51,8 @@ static void uniform(const struct machine *machine) {
     uniform_numbers(machine, SMALL_DRAW, no_target(SPEED));
 }
 
-void section_libraries(const struct machine *machine) {
-    run_gpu_case("gemm", gemm, machine);
-    run_gpu_case("fft", fft, machine);
-    run_gpu_case("uniform", uniform, machine);
+void section_libraries(void) {
+    run_gpu_case("gemm", gemm);
+    run_gpu_case("fft", fft);
+    run_gpu_case("uniform", uniform);
 }

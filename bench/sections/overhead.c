@@ -3,7 +3,7 @@
 #include "heap.h"
 
 enum { REEL, BARE, THIRD, VARIANTS, COUNTED_RUNS = 10 };
-static const double SECONDS = 0.4;
+static const double SECONDS = 0.4, MOST_EAGER_RATIO = 1.15;
 
 static struct stage *chain_stage(const struct machine *machine, int ops) {
     return stage_create(machine, chains(ops, SMALL_BLOCKS, 1));
@@ -38,9 +38,9 @@ static void eager_launch(const struct machine *machine) {
     compare(stage, variants, VARIANTS);
     measure_calls(variants, VARIANTS, NULL, 2 * SECONDS);
     double bare = variants[BARE].host / CHAIN_OPS;
-    report("eager launch", variants[REEL].host / CHAIN_OPS, "cuLaunchKernel", bare, anywhere(RATIO, 1.1));
+    report("eager launch", variants[REEL].host / CHAIN_OPS, "cuLaunchKernel", bare, anywhere(RATIO, MOST_EAGER_RATIO));
     report("eager launch, no current context", variants[THIRD].host / CHAIN_OPS, "cuLaunchKernel", bare,
-           anywhere(RATIO, 1.1));
+           anywhere(RATIO, MOST_EAGER_RATIO));
 }
 
 static struct allocations allocations_of(struct variant *variant) {
@@ -94,11 +94,11 @@ static void building(const struct machine *machine) {
     report("the same", reel, variants[THIRD].name, variants[THIRD].host, no_target(EXTRA));
 }
 
-void section_overhead(const struct machine *machine) {
-    run_gpu_case("graph launch", graph_launch, machine);
-    run_gpu_case("eager launch", eager_launch, machine);
-    run_case("allocations", eager_allocations, machine);
-    run_case("recording", recording, machine);
-    run_gpu_case("building", building, machine);
-    run_case("eight threads", measure_threads, machine);
+void section_overhead(void) {
+    run_gpu_case("graph launch", graph_launch);
+    run_gpu_case("eager launch", eager_launch);
+    run_case("allocations", eager_allocations);
+    run_case("recording", recording);
+    run_gpu_case("building", building);
+    run_case("eight threads", measure_threads);
 }

@@ -25,8 +25,7 @@ static void release_and_trim(struct variant *variant) {
     heap_return_free_pages();
 }
 
-static void on_the_cpu(const struct machine *machine, bool wide) {
-    const struct machine *cpu = cpu_beside(machine);
+static void on_the_cpu(const struct machine *cpu, bool wide) {
     struct variant variants[SIZES];
     double bytes[SIZES];
     for (size_t i = 0; i < SIZES; i++) {
@@ -85,9 +84,10 @@ static void gpu_wide(const struct machine *machine) {
     on_the_gpu(machine, true);
 }
 
-void section_scaling(const struct machine *machine) {
-    run_case("long plan", chain, machine);
-    run_case("wide plan", wide, machine);
-    run_gpu_case("long instantiation", gpu_chain, machine);
-    run_gpu_case("wide instantiation", gpu_wide, machine);
+void section_scaling(void) {
+    run_cpu_case("long plan", chain);
+    run_cpu_case("wide plan", wide);
+    run_gpu_case("long instantiation", gpu_chain);
+    run_gpu_case("wide instantiation", gpu_wide);
+    run_object_cases();
 }

@@ -87,8 +87,8 @@ static void agreement(const struct machine *machine) {
            1e6 * median(by_events, SAMPLES), on_gpu(machine, PERCENT_APART, 2));
 }
 
-void section_spans(const struct machine *machine) {
-    run_gpu_case("unused spans", unused, machine);
-    run_case("span cost", cost, machine);
-    run_case("span agreement", agreement, machine);
+void section_spans(void) {
+    run_gpu_case("unused spans", unused);
+    run_case("span cost", cost);
+    run_case("span agreement", agreement);
 }

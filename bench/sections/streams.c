@@ -97,7 +97,7 @@ static void many_buffers(const struct machine *machine) {
     }
 }
 
-void section_streams(const struct machine *machine) {
-    run_case("pipeline", measure_pipeline, machine);
-    run_case("2,000 buffers", many_buffers, machine);
+void section_streams(void) {
+    run_case("pipeline", measure_pipeline);
+    run_case("2,000 buffers", many_buffers);
 }

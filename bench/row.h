@@ -1,0 +1,36 @@
+/* Measuring one row of the replay table. */
+#ifndef BENCH_ROW_H
+#define BENCH_ROW_H
+
+#include "subject.h"
+
+struct times {
+    double steady, single, host; /* as in a variant */
+};
+
+struct expert_figures {
+    size_t form_count;
+    double screened[MOST_FORMS]; /* a short timing of each form, or 0 if it failed */
+    char name[128];              /* of the best */
+    double steady, difference;
+    double captured_before, captured_after; /* in the best form's process, to show whether that stayed fresh */
+};
+
+/* A figure that was not measured is 0. */
+struct row {
+    const struct entry *entry;
+    reel_graph_info info;
+    struct times reel, baseline; /* without the bare driver, the baseline is the eager run */
+    double eager;
+    bool agreed; /* Reel's graph, the baseline and the eager run left the same bits */
+    double weight_bytes, bytes_per_us;
+    struct expert_figures expert;
+};
+
+/* Fills in a row, which must be in shared memory and name its entry. */
+void measure_row(struct row *row);
+
+/* Whether a captured line of `ops` ops has gone into the slow state between two timings. */
+bool became_slow(double before, double after, size_t ops);
+
+#endif

@@ -1,0 +1,95 @@
+#!/bin/sh
+# The benchmark as a user runs it, on the CPU device: command.sh BENCH NVCC.
+. tests/support/suite.sh
+export REEL_DEVICE=cpu
+nvcc=$2
+
+# The benchmark looks for the whole programs beside itself, and scripts stand in for them here.
+cp "$1" "$scratch/bench"
+
+program() {
+    printf '#!/bin/sh\n%s\n' "$2" >"$scratch/program_$1"
+    chmod +x "$scratch/program_$1"
+}
+
+# bench STATUS WORD...
+bench() {
+    wanted=$1
+    shift
+    status=0
+    "$scratch/bench" "$@" >"$scratch/printed" || status=$?
+    cat "$scratch/printed"
+    test "$status" = "$wanted"
+}
+
+printed() {
+    grep -qE "$1" "$scratch/printed" || { echo "no line matches: $1" && false; }
+}
+
+rows_come_back_from_their_processes() {
+    bench 0 "chain, 8" seed-003
+    printed '^  chain, 8 blocks +200 '
+    printed '^  1 programs: geometric mean'
+    printed 'all results agree'
+}
+
+the_plot_reads_the_table() {
+    bench 0 "chain, 8"
+    python3 bench/plot.py "$scratch/printed" | grep -q '>chain, 8 blocks<'
+}
+
+a_bad_count_of_random_programs_is_refused() {
+    export BENCH_RANDOM_PROGRAMS=ten
+    bench 1 seed-001
+    printed 'FAILED random: BENCH_RANDOM_PROGRAMS is "ten"'
+}
+
+programs_are_timed_or_left_out() {
+    program decoder_f16 'echo "$1"; echo checksum 0123456789abcdef; echo step 12.5 us'
+    program decoder_q4 'echo there is no GPU >&2; exit 77'
+    bench 0 programs
+    printed 'fp16 decoder, 1.1B .* 12.5 and +12.5 .* 0123456789abcdef$'
+    printed '4-bit decoder, 135M +left out: there is no GPU$'
+    printed 'training step +left out: program_training is not built'
+}
+
+a_failing_program_stops_no_other() {
+    program decoder_f16 '[ "$1" = 135m ] || kill -KILL $$; printf "checksum %016x\nstep 1 us\n" $$'
+    program decoder_q4 '[ "$1" = 135m ] || { echo out of memory; exit 3; }; echo checksum 0123456789abcdef'
+    program training 'echo checksum 12; echo step 1 us'
+    program solver 'echo checksum 0123456789abcdef; echo step 7 us'
+    bench 1 programs
+    printed 'FAILED fp16 decoder, 135M: MISMATCH'
+    printed 'FAILED fp16 decoder, 1.1B: its process was ended by signal 9'
+    printed 'FAILED 4-bit decoder, 135M: it printed no line that begins with "step "'
+    printed 'FAILED 4-bit decoder, 1.1B: it exited with status 3: out of memory'
+    printed 'FAILED training step: its checksum or its time is malformed'
+    printed 'solver with a while node .* 7.0 and'
+    printed 'some measurements FAILED'
+}
+
+# They run only on a GPU. A non-coherent load could move above a kernel's wait.
+the_expert_kernels_compile() {
+    for name in early adam batched; do
+        "$nvcc" -arch=sm_90 -ptx -Ibench -Isrc "bench/expert/$name.cu" -o "$scratch/$name.ptx"
+    done
+    test "$(grep -c '\.entry' "$scratch/early.ptx")" = "$(grep -c 'griddepcontrol\.wait' "$scratch/early.ptx")"
+    grep 'ld\.global\.nc' "$scratch/early.ptx" | nothing
+}
+
+for test in rows_come_back_from_their_processes a_bad_count_of_random_programs_is_refused \
+    programs_are_timed_or_left_out a_failing_program_stops_no_other; do
+    check $test $test
+done
+
+if command -v python3 >/dev/null; then
+    check the_plot_reads_the_table the_plot_reads_the_table
+else
+    skip the_plot_reads_the_table "python3 is not installed"
+fi
+
+if [ -x "$nvcc" ]; then
+    check the_expert_kernels_compile the_expert_kernels_compile
+else
+    skip the_expert_kernels_compile "nvcc is not installed"
+fi
