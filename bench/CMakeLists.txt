@@ -19,9 +19,8 @@ if(REEL_CUDA_INCLUDE)
     target_compile_definitions(bench PRIVATE BENCH_TOOLKIT_LIBRARIES="${REEL_CUDA_INCLUDE}/../lib64")
 endif()
 
-# What `make bench` builds. The whole programs need nvcc.
+add_subdirectory(programs)
+
+# What `make bench` builds.
 add_custom_target(bench_all)
-add_dependencies(bench_all bench)
-if(TARGET bench_programs)
-    add_dependencies(bench_all bench_programs)
-endif()
+add_dependencies(bench_all bench bench_programs)
