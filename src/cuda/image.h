@@ -16,7 +16,8 @@ struct loaded {
 reel_status rl_image_load(const struct gpu *gpu, const void *image, size_t size, struct loaded *out);
 
 static inline enum value_type rl_value_type_of(enum ptx_type type) {
-    return type == PTX_INTEGER ? VALUE_INTEGER : type == PTX_FLOAT ? VALUE_FLOAT : VALUE_ANY;
+    char kind = rl_ptx_types[type].kind;
+    return kind == 'u' || kind == 's' ? VALUE_INTEGER : kind == 'f' ? VALUE_FLOAT : VALUE_ANY;
 }
 
 #endif

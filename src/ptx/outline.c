@@ -1,228 +1,239 @@
-/* Reads the top level of a module: its header, variables and functions. Bodies are only measured. */
+/* Reads the top level of a module. Bodies are only measured. A function here that gives REEL_UNSUPPORTED has set
+ * `declined`, to give up on the whole text. */
 #include "ptx/outline.h"
 
 #include "base/limits.h"
-#include "image/tables.h"
 
-static reel_status expect(struct outline *outline, bool holds) {
-    return holds ? REEL_OK : rl_give_up(outline, "its module has syntax that Reel does not know");
+static reel_status give_up(struct ptx_outline *outline, const char *why) {
+    outline->declined = why;
+    return REEL_UNSUPPORTED;
 }
 
-static bool is_over(const struct scanner *in) {
-    return in->token.kind == TOKEN_END || in->token.kind == TOKEN_BAD;
+static reel_status expect(struct ptx_outline *outline, bool holds) {
+    return holds ? REEL_OK : give_up(outline, "its module has syntax that Reel does not know");
 }
 
-/* Moves to the first of the marks in `stops` that lies outside brackets. */
-static reel_status skip_to(struct outline *outline, struct scanner *in, const char *stops) {
-    for (size_t depth = 0; !is_over(in); rl_take(in)) {
-        if (in->token.kind != TOKEN_MARK) continue;
-        char mark = *in->token.start;
-        if (depth == 0 && strchr(stops, mark)) return REEL_OK;
-        if (mark == '{' || mark == '(') depth++;
-        if ((mark == '}' || mark == ')') && depth-- == 0) break;
+/* ---- Names ---- */
+
+/* A name leads to twice the index of a function, or to twice that of a variable plus 1. */
+static uint32_t find(const struct ptx_outline *outline, struct ptx_span name, bool is_variable) {
+    const struct map_entry *entry = rl_map_find(&outline->names, rl_span_hash(name));
+    if (!entry || entry->value % 2 != is_variable) return PTX_NONE;
+    uint32_t index = (uint32_t)(entry->value / 2);
+    struct ptx_span known = is_variable ? outline->variables.items[index].name : outline->functions.items[index].name;
+    return rl_spans_equal(known, name) ? index : PTX_NONE;
+}
+
+uint32_t rl_ptx_find_function(const struct ptx_outline *outline, struct ptx_span name) {
+    return find(outline, name, false);
+}
+
+uint32_t rl_ptx_find_variable(const struct ptx_outline *outline, struct ptx_span name) {
+    return find(outline, name, true);
+}
+
+static reel_status require_one_definition(struct ptx_outline *outline, bool holds) {
+    return holds ? REEL_OK : give_up(outline, "its module defines a name twice");
+}
+
+static reel_status add_name(struct ptx_outline *outline, struct ptx_span name, uint64_t entry) {
+    uint64_t key = rl_span_hash(name);
+    TRY(require_one_definition(outline, !rl_map_find(&outline->names, key)));
+    return rl_map_put(&outline->names, key, entry);
+}
+
+static reel_status add_function(struct ptx_outline *outline, const struct ptx_function *function) {
+    uint32_t index = rl_ptx_find_function(outline, function->name);
+    if (index == PTX_NONE) {
+        index = (uint32_t)outline->functions.count;
+        TRY(add_name(outline, function->name, 2 * (uint64_t)index));
+        TRY(PUSH(outline->functions, *function));
+    } else {
+        struct ptx_function *known = &outline->functions.items[index];
+        TRY(require_one_definition(outline, known->is_kernel == function->is_kernel &&
+                                                !(known->is_defined && function->is_defined)));
+        if (function->is_defined) *known = *function;
     }
-    return expect(outline, false);
+    return function->is_defined ? PUSH(outline->definitions, index) : REEL_OK;
 }
 
-static reel_status skip_past(struct outline *outline, struct scanner *in, const char *stop) {
-    TRY(skip_to(outline, in, stop));
-    rl_take(in);
+static reel_status add_variable(struct ptx_outline *outline, const struct ptx_declaration *variable) {
+    uint32_t index = rl_ptx_find_variable(outline, variable->name);
+    if (index == PTX_NONE) {
+        TRY(add_name(outline, variable->name, 2 * (uint64_t)outline->variables.count + 1));
+        return PUSH(outline->variables, *variable);
+    }
+    struct ptx_declaration *known = &outline->variables.items[index];
+    TRY(require_one_definition(outline, known->space == variable->space && (known->is_extern || variable->is_extern)));
+    if (!variable->is_extern) *known = *variable;
     return REEL_OK;
 }
 
-static void skip_literals(struct scanner *in) {
-    while (in->token.kind == TOKEN_NUMBER || in->token.kind == TOKEN_STRING || rl_token_is(in->token, ",")) rl_take(in);
-}
+/* ---- The header ---- */
 
-static reel_status read_version(struct outline *outline, struct scanner *in) {
-    TRY(expect(outline, rl_accept(in, ".version") && in->token.kind == TOKEN_NUMBER));
-    struct token number = outline->version_token = rl_take(in);
-    int major = rl_token_take_digits(&number);
-    TRY(expect(outline, rl_token_length(number) == 2 && *number.start++ == '.'));
-    outline->version = major * 10 + rl_token_take_digits(&number);
+static reel_status read_version(struct ptx_outline *outline, struct ptx_scanner *in) {
+    TRY(expect(outline, rl_accept(in, ".version") && in->kind == PTX_TOKEN_NUMBER));
+    struct ptx_span number = outline->version_text = rl_take(in);
+    uint32_t major = rl_span_take_digits(&number);
+    TRY(expect(outline, major < 1000 && rl_span_length(number) == 2 && *number.start++ == '.'));
+    outline->version = (int)(major * 10 + rl_span_take_digits(&number));
     return expect(outline, number.start == number.end);
 }
 
-static reel_status read_target(struct outline *outline, struct scanner *in) {
+static reel_status read_target(struct ptx_outline *outline, struct ptx_scanner *in) {
     TRY(expect(outline, rl_accept(in, ".target")));
     do {
-        struct token word = rl_take(in);
-        if (rl_token_among(word, "debug texmode_unified texmode_independent")) continue;
-        bool is_chip = rl_token_begins(word, "sm_");
-        TRY(expect(outline, !outline->target && (is_chip || rl_token_begins(word, "compute_"))));
-        outline->target_token = word;
+        struct ptx_span word = rl_take(in);
+        if (rl_span_among(word, "debug texmode_unified texmode_independent")) continue;
+        bool is_chip = rl_span_begins(word, "sm_");
+        TRY(expect(outline, !outline->target && (is_chip || rl_span_begins(word, "compute_"))));
+        outline->target_text = word;
         word.start += strlen(is_chip ? "sm_" : "compute_");
-        outline->target = rl_token_take_digits(&word);
-    } while (rl_accept(in, ","));
+        outline->target = (int)rl_span_take_digits(&word);
+    } while (rl_accept_mark(in, ','));
     return expect(outline, outline->target != 0);
 }
 
-static reel_status read_header(struct outline *outline, struct scanner *in) {
-    TRY(read_version(outline, in));
-    TRY(read_target(outline, in));
-    if (outline->target < 70)
-        rl_decline(&outline->declined, "it was built for a chip before sm_70, where warps run in lockstep");
-    if (!rl_accept(in, ".address_size") || !rl_accept(in, "64"))
-        return rl_give_up(outline, "its module does not have 64-bit addresses");
-    if (strstr(outline->text, PTX_EARLY_SUFFIX))
-        rl_decline(&outline->declined, "its module uses a name that Reel keeps for itself");
+/* ---- Functions ---- */
+
+static reel_status place_parameter(struct ptx_outline *outline, struct ptx_function *kernel,
+                                   struct ptx_declaration *parameter) {
+    size_t offset = rl_round_up(kernel->parameter_bytes, parameter->alignment);
+    TRY(expect(outline, parameter->space == PTX_PARAM && parameter->size));
+    if (offset + parameter->size > MAX_PARAMETER_BYTES)
+        return give_up(outline, "its module has a kernel with more parameters than CUDA allows");
+    parameter->offset = (uint32_t)offset;
+    kernel->parameter_bytes = parameter->offset + parameter->size;
     return REEL_OK;
 }
 
-/* Multiplies `size` by an array's dimensions. Gives 0 where one is missing or the product is beyond any parameter. */
-static reel_status read_dimensions(struct outline *outline, struct scanner *in, uint32_t *size) {
-    while (rl_accept(in, "[")) {
-        uint32_t count = 0;
-        if (in->token.kind == TOKEN_NUMBER && !rl_token_integer(rl_take(in), &count)) count = 0;
-        *size = (uint64_t)*size * count > MAX_PARAMETER_BYTES ? 0 : *size * count;
-        TRY(expect(outline, rl_accept(in, "]")));
+static reel_status read_parameters(struct ptx_outline *outline, struct ptx_scanner *in, struct ptx_function *function,
+                                   bool are_results) {
+    if (!rl_accept_mark(in, '(') || rl_accept_mark(in, ')')) return REEL_OK;
+    do {
+        struct ptx_declaration parameter;
+        TRY(expect(outline, rl_ptx_read_qualifiers(in, &parameter) && rl_ptx_read_declarator(in, &parameter)));
+        TRY(expect(outline, !parameter.name_count && !parameter.initialiser.start));
+        parameter.is_result = are_results;
+        if (function->is_kernel) TRY(place_parameter(outline, function, &parameter));
+        TRY(PUSH(outline->parameters, parameter));
+        function->parameters.count++;
+    } while (rl_accept_mark(in, ','));
+    return expect(outline, rl_accept_mark(in, ')'));
+}
+
+static void skip_literals(struct ptx_scanner *in) {
+    while (in->kind == PTX_TOKEN_NUMBER || in->kind == PTX_TOKEN_STRING || rl_at_mark(in, ',')) rl_take(in);
+}
+
+/* A dimension that is left out is 1. */
+static void read_block_shape(struct ptx_scanner *in, uint32_t shape[3]) {
+    for (int i = 0; i < 3; i++) {
+        uint64_t threads = 1;
+        if (in->kind == PTX_TOKEN_NUMBER) rl_span_integer(rl_take(in), &threads);
+        shape[i] = (uint32_t)MIN(threads, UINT32_MAX);
+        rl_accept_mark(in, ',');
     }
-    return REEL_OK;
 }
 
-static bool read_type(struct token word, struct ptx_parameter *parameter) {
-    if (!rl_token_among(word, ".b8 .b16 .b32 .b64 .b128 .u8 .u16 .u32 .u64 .s8 .s16 .s32 .s64 .f16 .f32 .f64"))
-        return false;
-    char letter = word.start[1];
-    word.start += 2;
-    parameter->size = (uint32_t)rl_token_take_digits(&word) / 8;
-    parameter->alignment = MAX(parameter->alignment, parameter->size);
-    parameter->type = letter == 'b' ? PTX_UNTYPED : letter == 'f' ? PTX_FLOAT : PTX_INTEGER;
-    return true;
-}
-
-static reel_status read_parameter(struct outline *outline, struct scanner *in) {
-    struct ptx_parameter parameter = {0};
-    bool is_pointer = false;
-    TRY(expect(outline, rl_accept(in, ".param")));
-    while (in->token.kind == TOKEN_DOTTED) {
-        struct token word = rl_take(in);
-        if (rl_token_is(word, ".align")) {
-            uint32_t bytes;
-            TRY(expect(outline, rl_token_integer(rl_take(in), &bytes) && bytes && !(bytes & (bytes - 1))));
-            /* After .ptr it is the alignment of what is pointed to. */
-            if (!is_pointer) parameter.alignment = MAX(parameter.alignment, bytes);
-        } else if (rl_token_is(word, ".ptr")) {
-            is_pointer = true;
-        } else if (!is_pointer || !rl_token_among(word, ".global .shared .const .local")) {
-            TRY(expect(outline, read_type(word, &parameter)));
-        }
-    }
-    TRY(expect(outline, rl_take(in).kind == TOKEN_NAME));
-    if (rl_token_is(in->token, "[")) parameter.type = PTX_UNTYPED;
-    TRY(read_dimensions(outline, in, &parameter.size));
-    TRY(expect(outline, parameter.size != 0));
-    return PUSH(outline->parameters, parameter);
-}
-
-static reel_status read_parameters(struct outline *outline, struct scanner *in, struct symbol *function) {
-    function->signature_end = function->name.end;
-    function->parameters.first = outline->parameters.count;
-    if (rl_accept(in, "(")) {
-        if (function->kind == SYMBOL_FUNCTION) TRY(skip_to(outline, in, ")"));
-        if (!rl_token_is(in->token, ")")) {
-            do TRY(read_parameter(outline, in));
-            while (rl_accept(in, ","));
-        }
-        function->signature_end = in->token.end;
-        TRY(expect(outline, rl_accept(in, ")")));
-    }
-    function->parameters.end = outline->parameters.count;
-    return REEL_OK;
-}
-
-/* Those between a function's parameters and its body. */
-static void read_directives(struct scanner *in, struct symbol *function) {
-    while (in->token.kind == TOKEN_DOTTED) {
-        struct token word = rl_take(in);
-        skip_literals(in);
-        if (rl_token_is(word, ".pragma")) {
-            rl_accept(in, ";");
-        } else if (rl_token_is(word, ".noreturn")) {
+static void read_directives(struct ptx_scanner *in, struct ptx_function *function) {
+    const char *start = in->token.start;
+    while (in->kind == PTX_TOKEN_DOTTED) {
+        struct ptx_span word = rl_take(in);
+        if (rl_span_is(word, ".maxntid")) {
+            read_block_shape(in, function->max_threads);
+        } else if (rl_span_is(word, ".reqntid")) {
+            read_block_shape(in, function->required_threads);
+        } else if (rl_span_is(word, ".noreturn")) {
             function->never_returns = true;
-        } else if (rl_token_among(word, ".explicitcluster .reqnctapercluster .maxclusterrank .blocksareclusters")) {
-            rl_decline(&function->declined, USES_CLUSTERS);
-        } else if (!rl_token_among(word, ".maxntid .reqntid .minnctapersm .maxnctapersm .maxnreg")) {
-            rl_decline(&function->declined, UNKNOWN_DIRECTIVE);
+        } else if (rl_span_among(word, ".explicitcluster .reqnctapercluster .maxclusterrank .blocksareclusters")) {
+            function->needs_clusters = true;
+        } else if (!rl_span_among(word, ".minnctapersm .maxnctapersm .maxnreg .pragma")) {
+            function->has_unknown_directive = true;
         }
+        skip_literals(in);
+        if (rl_span_is(word, ".pragma")) rl_accept_mark(in, ';');
     }
+    function->directives = rl_taken_since(in, start);
 }
 
-static reel_status read_function(struct outline *outline, struct scanner *in, bool is_extern) {
-    struct token keyword = rl_take(in);
-    struct symbol function = {.kind = rl_token_is(keyword, ".entry") ? SYMBOL_KERNEL : SYMBOL_FUNCTION,
-                              .start = keyword.start};
-    if (function.kind == SYMBOL_FUNCTION && rl_accept(in, "(")) TRY(skip_past(outline, in, ")"));
+static reel_status read_function(struct ptx_outline *outline, struct ptx_scanner *in, struct ptx_span linkage) {
+    struct ptx_function function = {.linkage = linkage, .parameters.first = (uint32_t)outline->parameters.count};
+    function.is_kernel = rl_span_is(rl_take(in), ".entry");
+    if (!function.is_kernel) TRY(read_parameters(outline, in, &function, true));
+    TRY(expect(outline, in->kind == PTX_TOKEN_NAME));
     function.name = rl_take(in);
-    TRY(expect(outline, function.name.kind == TOKEN_NAME));
-    TRY(read_parameters(outline, in, &function));
+    TRY(read_parameters(outline, in, &function, false));
     read_directives(in, &function);
-    if (!rl_accept(in, ";")) {
-        function.body_start = in->token.end;
-        TRY(expect(outline, !is_extern && rl_accept(in, "{")));
-        TRY(skip_to(outline, in, "}"));
-        function.body_end = rl_take(in).start;
-        function.defined = true;
+    if (!rl_accept_mark(in, ';')) {
+        function.body.start = in->token.end;
+        TRY(expect(outline, !rl_span_is(linkage, ".extern") && rl_skip_braces(in)));
+        function.body.end = in->taken - 1;
+        function.is_defined = true;
     }
-    return rl_symbol_declare(outline, &function);
+    function.whole = rl_taken_since(in, linkage.start);
+    return add_function(outline, &function);
 }
 
-static reel_status read_declarator(struct outline *outline, struct scanner *in, struct symbol variable, bool of_bytes) {
-    variable.name = rl_take(in);
-    TRY(expect(outline, variable.name.kind == TOKEN_NAME));
-    uint32_t count = 1;
-    TRY(read_dimensions(outline, in, &count));
-    char *name = rl_copy_text(variable.name.start, rl_token_length(variable.name));
-    if (!name) return REEL_OUT_OF_MEMORY;
-    variable.is_table = rl_is_compiler_table(name, of_bytes && count == 1);
-    free(name);
-    variable.body_start = in->token.start;
-    if (rl_accept(in, "=")) TRY(skip_to(outline, in, ",;"));
-    variable.body_end = in->token.start;
-    return rl_symbol_declare(outline, &variable);
+/* ---- The module ---- */
+
+static reel_status read_variables(struct ptx_outline *outline, struct ptx_scanner *in, struct ptx_span linkage) {
+    struct ptx_declaration qualified;
+    TRY(expect(outline, rl_span_among(in->token, ".global .const .shared .local")));
+    TRY(expect(outline, rl_ptx_read_qualifiers(in, &qualified)));
+    qualified.is_extern = rl_span_is(linkage, ".extern");
+    do {
+        struct ptx_declaration variable = qualified;
+        TRY(expect(outline, rl_ptx_read_declarator(in, &variable) && !variable.name_count));
+        TRY(add_variable(outline, &variable));
+    } while (rl_accept_mark(in, ','));
+    return expect(outline, rl_accept_mark(in, ';'));
 }
 
-static reel_status read_variables(struct outline *outline, struct scanner *in, bool is_extern) {
-    struct token space = rl_take(in);
-    struct symbol variable = {.kind = SYMBOL_OTHER, .defined = !is_extern};
-    if (rl_token_is(space, ".global")) variable.kind = SYMBOL_GLOBAL;
-    if (rl_token_is(space, ".const")) variable.kind = SYMBOL_CONSTANT;
-    bool of_bytes = false;
-    while (in->token.kind == TOKEN_DOTTED) {
-        struct token word = rl_take(in);
-        of_bytes |= rl_token_is(word, ".b8");
-        if (rl_token_among(word, ".texref .surfref .samplerref")) variable.kind = SYMBOL_OTHER;
-        if (rl_token_is(word, ".align")) rl_take(in);
-        if (rl_token_is(word, ".attribute") && rl_accept(in, "(")) TRY(skip_past(outline, in, ")"));
-    }
-    do TRY(read_declarator(outline, in, variable, of_bytes));
-    while (rl_accept(in, ","));
-    return expect(outline, rl_accept(in, ";"));
-}
-
-static reel_status read_statement(struct outline *outline, struct scanner *in) {
+static reel_status read_statement(struct ptx_outline *outline, struct ptx_scanner *in) {
     if (rl_accept(in, ".file")) {
         skip_literals(in);
         return REEL_OK;
     }
     if (rl_accept(in, ".section")) {
         rl_take(in);
-        TRY(expect(outline, rl_accept(in, "{")));
-        return skip_past(outline, in, "}");
+        return expect(outline, rl_skip_braces(in));
     }
-    /* An alias stays a function with no body, so its callers are declined. */
-    if (rl_accept(in, ".pragma") || rl_accept(in, ".alias")) return skip_past(outline, in, ";");
-    bool is_extern = rl_accept(in, ".extern");
-    if (rl_token_among(in->token, ".visible .weak .common")) rl_take(in);
-    if (rl_token_among(in->token, ".entry .func")) return read_function(outline, in, is_extern);
-    TRY(expect(outline, rl_token_among(in->token, ".global .const .shared .local")));
-    return read_variables(outline, in, is_extern);
+    if (rl_accept(in, ".pragma") || rl_accept(in, ".alias"))
+        return expect(outline, rl_skip_to(in, ";") && rl_accept_mark(in, ';'));
+    const char *start = in->token.start;
+    if (rl_span_among(in->token, ".extern .visible .weak .common")) rl_take(in);
+    struct ptx_span linkage = rl_taken_since(in, start);
+    return (rl_span_among(in->token, ".entry .func") ? read_function : read_variables)(outline, in, linkage);
 }
 
-reel_status rl_outline_read(struct outline *outline) {
-    struct scanner in = rl_scan(outline->text, outline->end);
-    TRY(read_header(outline, &in));
-    TRY(PUSH(outline->symbols, (struct symbol){.kind = SYMBOL_OTHER}));
-    while (in.token.kind != TOKEN_END) TRY(read_statement(outline, &in));
+static reel_status read_module(struct ptx_outline *outline) {
+    struct ptx_scanner in = rl_scan((struct ptx_span){outline->text, outline->text + outline->length});
+    TRY(read_version(outline, &in));
+    TRY(read_target(outline, &in));
+    if (!rl_accept(&in, ".address_size") || !rl_accept(&in, "64"))
+        return give_up(outline, "its module does not have 64-bit addresses");
+    outline->has_reserved_names = strstr(outline->text, PTX_RESERVED) != NULL;
+    while (in.kind != PTX_TOKEN_END) TRY(read_statement(outline, &in));
     return REEL_OK;
+}
+
+reel_status rl_ptx_outline(const char *text, struct ptx_outline *out) {
+    *out = (struct ptx_outline){.length = strlen(text)};
+    out->text = rl_copy_text(text, out->length);
+    reel_status status = out->text ? read_module(out) : REEL_OUT_OF_MEMORY;
+    if (!out->declined) return status;
+    out->variables.count = out->functions.count = out->parameters.count = out->definitions.count = 0;
+    rl_map_free(&out->names);
+    return REEL_OK;
+}
+
+void rl_ptx_outline_free(struct ptx_outline *outline) {
+    free(outline->text);
+    free(outline->variables.items);
+    free(outline->functions.items);
+    free(outline->parameters.items);
+    free(outline->definitions.items);
+    rl_map_free(&outline->names);
+    *outline = (struct ptx_outline){0};
 }

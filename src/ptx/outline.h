@@ -1,92 +1,62 @@
-/* What the passes over a module's text share. They run in the order declared here. Each that gives a status gives
- * REEL_UNSUPPORTED, with `not_understood` set, to give up on the whole text. */
+/* The top level of a module: its header, its variables, and its functions with their bodies still as text. An outline
+ * never changes once it is read, so any thread may parse bodies from it (body.h). */
 #ifndef REEL_PTX_OUTLINE_H
 #define REEL_PTX_OUTLINE_H
 
-#include "ptx/ptx.h"
-#include "ptx/tokens.h"
+#include "base/map.h"
+#include "ptx/declaration.h"
 
-/* The first PTX version and target that have griddepcontrol. */
-enum { EARLY_VERSION = 78, EARLY_TARGET = 90 };
+/* Every name that Reel makes up has this in it. */
+#define PTX_RESERVED "$reel_"
 
-/* Symbol 0 has no name. It stands for whatever a call through a pointer may reach, and for "none" in lookups. */
-enum { POINTED_TO = 0 };
+#define PTX_NONE UINT32_MAX /* in place of an index */
 
-enum symbol_kind { SYMBOL_FUNCTION, SYMBOL_KERNEL, SYMBOL_GLOBAL, SYMBOL_CONSTANT, SYMBOL_OTHER };
-
-struct range {
-    size_t first, end;
+/* A run of items in one of the arrays of an outline or a body. */
+struct ptx_range {
+    uint32_t first, count;
 };
 
-struct symbol {
-    struct token name;
-    enum symbol_kind kind;
-    bool defined, is_table;
-    const char *body_start, *body_end; /* inside a function's braces, or a variable's initialiser */
+struct ptx_function {
+    struct ptx_span whole;   /* from its linkage to its closing brace */
+    struct ptx_span linkage; /* ".visible", ".weak", ".extern", or empty */
+    struct ptx_span name;
+    struct ptx_range parameters; /* in the outline's; a function's results come first */
+    struct ptx_span directives;  /* all those between the parameters and the body */
+    struct ptx_span body;        /* inside the braces */
+    bool is_kernel;
+    bool is_defined; /* it has a body. One that is extern or an alias has none */
 
-    /* Of functions and kernels. */
-    const char *start;         /* its .func or .entry */
-    const char *signature_end; /* just past its name and parameters */
-    struct range parameters;   /* a kernel's */
+    uint32_t parameter_bytes;     /* of a kernel: up to the end of its last parameter */
+    uint32_t max_threads[3];      /* from .maxntid, or zeros. Only the product binds a launch */
+    uint32_t required_threads[3]; /* from .reqntid, or zeros */
     bool never_returns;
-
-    /* From its body. */
-    struct range uses, edits;
-    const char *declined; /* why no kernel that reaches it starts early */
-    bool touches_anything, address_taken;
-    bool needs_copy;  /* it has non-coherent loads, or directly calls a function that needs a copy */
-    size_t last_call; /* 1 + the index of the last edit that calls it, or 0 */
-
-    /* From following the uses. */
-    uint32_t visitor;  /* the last kernel that reached it */
-    uint32_t variable; /* 1 + its index among the listed variables, or 0 */
-    bool copied;
+    bool needs_clusters; /* a directive says something about them */
+    bool has_unknown_directive;
 };
 
-/* A place where a function's copy differs from it: text to leave out, or the end of a callee's name. */
-struct edit {
-    const char *at;
-    size_t left_out;
-    uint32_t caller, callee;
-    size_t previous_call; /* of the same callee, counted like `last_call` */
+struct ptx_outline {
+    char *text; /* its own copy, into which all spans point */
+    size_t length;
+    int version, target;                       /* as in 78 and 90; 0 if missing */
+    struct ptx_span version_text, target_text; /* as in "7.8" and "sm_90a" */
+    bool has_reserved_names;
+    /* Why the text as a whole was not understood, or NULL. If set, there are no variables and no functions. */
+    const char *declined;
+
+    /* Each name is listed once, in the order of first declaration, with its definition if it has one. */
+    ARRAY(struct ptx_declaration) variables;
+    ARRAY(struct ptx_function) functions;
+    ARRAY(struct ptx_declaration) parameters;
+    ARRAY(uint32_t) definitions; /* the functions that have bodies, in the order of those */
+    struct map names;
 };
 
-struct outline {
-    const char *text, *end;
-    int version, target;
-    struct token version_token, target_token;
-    const char *not_understood;
-    const char *declined; /* why none of its kernels starts early */
-    ARRAY(struct symbol) symbols;
-    uint32_t *slots; /* a hash table of the symbols, by name */
-    size_t slot_count;
-    ARRAY(struct ptx_parameter) parameters;
-    ARRAY(uint32_t) uses;
-    ARRAY(struct edit) edits;
-};
+/* Takes cleaned text. Fails only for want of memory. Free the outline afterwards, also on failure. */
+reel_status rl_ptx_outline(const char *text, struct ptx_outline *out);
+void rl_ptx_outline_free(struct ptx_outline *outline);
 
-static inline reel_status rl_give_up(struct outline *outline, const char *why) {
-    outline->not_understood = why;
-    return REEL_UNSUPPORTED;
-}
-
-/* The first reason stands. */
-static inline void rl_decline(const char **reason, const char *why) {
-    if (!*reason) *reason = why;
-}
-
-#define USES_CLUSTERS "it uses clusters"
-#define UNKNOWN_DIRECTIVE "it has a directive that Reel does not know"
-
-uint32_t rl_symbol_find(const struct outline *outline, struct token name);
-/* Adds the symbol, or lets a definition take the place of its declaration. */
-reel_status rl_symbol_declare(struct outline *outline, const struct symbol *symbol);
-
-/* Finds the header and the symbols. */
-reel_status rl_outline_read(struct outline *outline);
-/* Finds what each symbol uses, and what stands in the way of an early start. */
-reel_status rl_outline_read_bodies(struct outline *outline);
-/* Gives the raised text with a copy of each symbol that is marked as copied. */
-reel_status rl_outline_rewrite(const struct outline *outline, char **out);
+/* These give an index, or PTX_NONE. */
+uint32_t rl_ptx_find_function(const struct ptx_outline *outline, struct ptx_span name);
+uint32_t rl_ptx_find_variable(const struct ptx_outline *outline, struct ptx_span name);
 
 #endif

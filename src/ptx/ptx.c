@@ -1,34 +1,46 @@
-/* Follows each kernel through all that it uses, to list its variables and decide whether it gets an early copy. */
-#include "base/limits.h"
-#include "ptx/outline.h"
+/* Runs the passes of a load, and lists a module's kernels with the variables that each may touch. */
+#include "ptx/ptx.h"
 
-/* Kernels times the symbols that each reaches can outgrow the text, so the steps are bounded by its length. */
-enum { FREE_STEPS = 1 << 22, STEPS_PER_BYTE = 4 };
+#include "image/tables.h"
 
-struct walk {
-    struct outline *outline;
-    uint32_t *reached; /* the kernel first; room for every symbol */
-    size_t count, steps_left;
+struct ptx_reader {
+    struct ptx_module *module;
+    struct ptx_uses uses;
+    struct ptx_early early;
+    uint32_t *listed; /* for each symbol: 1 + its index among the module's listed variables, or 0 */
 };
 
-static reel_status spend(struct walk *walk, size_t steps) {
-    if (steps > walk->steps_left) return rl_give_up(walk->outline, "its module is too tangled to follow");
-    walk->steps_left -= steps;
-    return REEL_OK;
+static reel_status copy_name(struct ptx_span name, char **out) {
+    *out = rl_copy_text(name.start, rl_span_length(name));
+    return *out ? REEL_OK : REEL_OUT_OF_MEMORY;
 }
 
-static reel_status reach(struct walk *walk, uint32_t kernel) {
-    struct symbol *symbols = walk->outline->symbols.items;
-    walk->reached[0] = kernel;
-    walk->count = 1;
-    for (size_t i = 0; i < walk->count; i++) {
-        struct range uses = symbols[walk->reached[i]].uses;
-        TRY(spend(walk, uses.end - uses.first));
-        for (size_t use = uses.first; use < uses.end; use++) {
-            uint32_t used = walk->outline->uses.items[use];
-            if (symbols[used].visitor != kernel) walk->reached[walk->count++] = used;
-            symbols[used].visitor = kernel;
+static reel_status read_body(struct ptx_reader *reader, uint32_t function) {
+    struct ptx_body body;
+    TRY(rl_ptx_parse(&reader->module->outline, function, &body));
+    reel_status status = rl_ptx_uses_add(&reader->uses, function, &body);
+    if (status == REEL_OK) status = rl_ptx_early_judge(&reader->early, function, &body);
+    rl_ptx_body_free(&body);
+    return status;
+}
+
+static reel_status list_variables(struct ptx_reader *reader) {
+    struct ptx_module *module = reader->module;
+    const struct ptx_outline *outline = &module->outline;
+    TRY(NEW(reader->listed, reader->uses.pointed_to + 1));
+    TRY(NEW(module->variables, outline->variables.count));
+    for (size_t i = 0; i < outline->variables.count; i++) {
+        const struct ptx_declaration *declared = &outline->variables.items[i];
+        struct ptx_variable variable = {.constant = declared->space == PTX_CONST};
+        if (declared->is_extern || declared->is_handle || (declared->space != PTX_GLOBAL && !variable.constant))
+            continue;
+        TRY(copy_name(declared->name, &variable.symbol));
+        if (rl_is_compiler_table(variable.symbol, declared->element_type == PTX_B8 && declared->size == 1)) {
+            free(variable.symbol);
+            continue;
         }
+        module->variables[module->variable_count++] = variable;
+        reader->listed[outline->functions.count + i] = (uint32_t)module->variable_count;
     }
     return REEL_OK;
 }
@@ -38,132 +50,81 @@ static int compare_indices(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static reel_status list_touched(struct walk *walk, size_t variable_count, struct ptx_kernel *kernel) {
-    const struct symbol *symbols = walk->outline->symbols.items;
+static reel_status list_touched(struct ptx_reader *reader, struct ptx_kernel *kernel) {
+    struct ptx_uses *uses = &reader->uses;
+    size_t variable_count = reader->module->variable_count;
     bool all = false;
-    for (size_t i = 0; i < walk->count; i++) all |= symbols[walk->reached[i]].touches_anything;
-    size_t room = all ? variable_count : MIN(variable_count, walk->count);
-    TRY(spend(walk, room));
+    for (size_t i = 0; i < uses->reached_count; i++) all |= uses->symbols[uses->reached[i]].doubt != NULL;
+    size_t room = all ? variable_count : MIN(variable_count, uses->reached_count);
+    TRY(rl_ptx_spend(uses, room));
     TRY(NEW(kernel->variables, room));
-    for (uint32_t i = 0; i < (all ? variable_count : walk->count); i++) {
-        uint32_t variable = all ? i + 1 : symbols[walk->reached[i]].variable;
+    for (uint32_t i = 0; i < (all ? variable_count : uses->reached_count); i++) {
+        uint32_t variable = all ? i + 1 : reader->listed[uses->reached[i]];
         if (variable) kernel->variables[kernel->variable_count++] = variable - 1;
     }
     qsort(kernel->variables, kernel->variable_count, sizeof *kernel->variables, compare_indices);
     return REEL_OK;
 }
 
-static bool has_room_for_trigger(const struct ptx_kernel *kernel, int version) {
-    size_t bytes = 0;
-    for (uint32_t i = 0; i < kernel->parameter_count; i++)
-        bytes = rl_round_up(bytes, kernel->parameters[i].alignment) + kernel->parameters[i].size;
-    return rl_round_up(bytes, sizeof(uint32_t)) + sizeof(uint32_t) <= (version < 81 ? 4352 : MAX_PARAMETER_BYTES);
-}
-
-static void decide(const struct walk *walk, struct ptx_kernel *kernel) {
-    struct symbol *symbols = walk->outline->symbols.items;
-    kernel->declined = walk->outline->declined;
-    for (size_t i = 0; i < walk->count; i++) rl_decline(&kernel->declined, symbols[walk->reached[i]].declined);
-    if (!has_room_for_trigger(kernel, walk->outline->version))
-        rl_decline(&kernel->declined, "its parameters leave no room for one more");
-    if (kernel->declined) return;
-    for (size_t i = 0; i < walk->count; i++) {
-        struct symbol *symbol = &symbols[walk->reached[i]];
-        symbol->copied = i == 0 || symbol->needs_copy;
-    }
-}
-
-static reel_status copy_name(const struct symbol *symbol, char **out) {
-    *out = rl_copy_text(symbol->name.start, rl_token_length(symbol->name));
-    return *out ? REEL_OK : REEL_OUT_OF_MEMORY;
-}
-
-static reel_status add_kernel(struct walk *walk, uint32_t index, struct ptx_module *module) {
-    const struct symbol *symbol = &walk->outline->symbols.items[index];
-    struct ptx_kernel *kernel = &module->kernels[module->kernel_count++];
-    TRY(copy_name(symbol, &kernel->symbol));
-    TRY(NEW(kernel->parameters, symbol->parameters.end - symbol->parameters.first));
-    for (size_t i = symbol->parameters.first; i < symbol->parameters.end; i++)
-        kernel->parameters[kernel->parameter_count++] = walk->outline->parameters.items[i];
-    TRY(reach(walk, index));
-    decide(walk, kernel);
-    return list_touched(walk, module->variable_count, kernel);
-}
-
-static bool is_kernel(const struct symbol *symbol) {
-    return symbol->kind == SYMBOL_KERNEL && symbol->defined;
-}
-
-static bool is_listed_variable(const struct symbol *symbol) {
-    return (symbol->kind == SYMBOL_GLOBAL || symbol->kind == SYMBOL_CONSTANT) && symbol->defined && !symbol->is_table;
-}
-
-static size_t count_symbols(const struct outline *outline, bool (*counts)(const struct symbol *symbol)) {
-    size_t count = 0;
-    for (size_t i = 0; i < outline->symbols.count; i++) count += counts(&outline->symbols.items[i]);
-    return count;
-}
-
-static reel_status list_variables(struct outline *outline, struct ptx_module *module) {
-    TRY(NEW(module->variables, count_symbols(outline, is_listed_variable)));
-    for (size_t i = 0; i < outline->symbols.count; i++) {
-        struct symbol *symbol = &outline->symbols.items[i];
-        if (!is_listed_variable(symbol)) continue;
-        struct ptx_variable *variable = &module->variables[module->variable_count++];
-        symbol->variable = (uint32_t)module->variable_count;
-        variable->constant = symbol->kind == SYMBOL_CONSTANT;
-        TRY(copy_name(symbol, &variable->symbol));
+static reel_status list_kernels(struct ptx_reader *reader) {
+    struct ptx_module *module = reader->module;
+    const struct ptx_outline *outline = &module->outline;
+    TRY(NEW(module->kernels, outline->definitions.count));
+    for (uint32_t i = 0; i < outline->functions.count; i++) {
+        const struct ptx_function *function = &outline->functions.items[i];
+        if (!function->is_kernel || !function->is_defined) continue;
+        struct ptx_kernel *kernel = &module->kernels[module->kernel_count++];
+        *kernel = (struct ptx_kernel){.function = i, .parameter_count = function->parameters.count};
+        if (kernel->parameter_count) kernel->parameters = &outline->parameters.items[function->parameters.first];
+        TRY(copy_name(function->name, &kernel->symbol));
+        TRY(rl_ptx_reach(&reader->uses, i));
+        kernel->declined = rl_ptx_early_decide(&reader->early, &reader->uses);
+        TRY(list_touched(reader, kernel));
     }
     return REEL_OK;
 }
 
-static reel_status list_kernels(struct outline *outline, struct ptx_module *module) {
-    struct walk walk = {outline, .steps_left = FREE_STEPS + STEPS_PER_BYTE * (size_t)(outline->end - outline->text)};
-    TRY(NEW(module->kernels, count_symbols(outline, is_kernel)));
-    TRY(NEW(walk.reached, outline->symbols.count));
-    reel_status status = REEL_OK;
-    for (uint32_t i = 0; i < outline->symbols.count && status == REEL_OK; i++)
-        if (is_kernel(&outline->symbols.items[i])) status = add_kernel(&walk, i, module);
-    free(walk.reached);
-    return status;
-}
-
-static reel_status run_passes(struct outline *outline, struct ptx_module *module) {
-    TRY(rl_outline_read(outline));
-    TRY(rl_outline_read_bodies(outline));
-    TRY(list_variables(outline, module));
-    TRY(list_kernels(outline, module));
+static reel_status run_passes(struct ptx_reader *reader) {
+    struct ptx_module *module = reader->module;
+    const struct ptx_outline *outline = &module->outline;
+    TRY(rl_ptx_uses_begin(outline, &reader->uses));
+    TRY(rl_ptx_early_begin(outline, &reader->early));
+    for (size_t i = 0; i < outline->definitions.count; i++) TRY(read_body(reader, outline->definitions.items[i]));
+    TRY(rl_ptx_uses_finish(&reader->uses));
+    TRY(rl_ptx_mark_callers(&reader->uses, reader->early.needs_copy));
+    TRY(list_variables(reader));
+    TRY(list_kernels(reader));
     for (size_t i = 0; i < module->kernel_count; i++)
-        if (!module->kernels[i].declined) return rl_outline_rewrite(outline, &module->rewritten);
+        if (!module->kernels[i].declined) return rl_ptx_early_write(&reader->early, &module->rewritten);
     return REEL_OK;
 }
 
 reel_status rl_ptx_read(const char *text, struct ptx_module *out) {
-    struct outline outline = {.text = text, .end = text + strlen(text)};
+    struct ptx_reader reader = {.module = out};
     *out = (struct ptx_module){0};
-    reel_status status = run_passes(&outline, out);
-    free(outline.symbols.items);
-    free(outline.slots);
-    free(outline.parameters.items);
-    free(outline.uses.items);
-    free(outline.edits.items);
-    if (status != REEL_OK) rl_ptx_free(out);
-    if (status != REEL_OK && !outline.not_understood) return status;
-    out->version = outline.version;
-    out->target = outline.target;
-    out->declined = outline.not_understood;
-    return REEL_OK;
+    reel_status status = rl_ptx_outline(text, &out->outline);
+    if (status == REEL_OK && !out->outline.declined) status = run_passes(&reader);
+    rl_ptx_uses_free(&reader.uses);
+    rl_ptx_early_free(&reader.early);
+    free(reader.listed);
+    const char *declined = out->outline.declined ? out->outline.declined : reader.uses.declined;
+    int version = out->outline.version, target = out->outline.target;
+    if (status != REEL_OK || declined) rl_ptx_free(out);
+    out->version = version;
+    out->target = target;
+    out->declined = declined;
+    return declined ? REEL_OK : status;
 }
 
 void rl_ptx_free(struct ptx_module *module) {
     for (size_t i = 0; i < module->kernel_count; i++) {
         free(module->kernels[i].symbol);
-        free(module->kernels[i].parameters);
         free(module->kernels[i].variables);
     }
     for (size_t i = 0; i < module->variable_count; i++) free(module->variables[i].symbol);
     free(module->kernels);
     free(module->variables);
     free(module->rewritten);
+    rl_ptx_outline_free(&module->outline);
     *module = (struct ptx_module){0};
 }

@@ -1,24 +1,13 @@
-/* PTX in, PTX out: what a module's kernels take and touch, and copies of them that can start early. */
+/* What loading a module needs of its PTX: what its kernels take and touch, and copies of them that can start early. */
 #ifndef REEL_PTX_PTX_H
 #define REEL_PTX_PTX_H
 
-#include "base/error.h"
-
-/* The early copy of kernel "k" is "k" PTX_EARLY_SUFFIX. It waits for the kernels before it, ahead of any access and
- * any return. It has one more parameter, last, a .u32: with 1 it triggers its dependents before that wait, and with 2
- * after it. */
-#define PTX_EARLY_SUFFIX "$reel_early"
-
-enum ptx_type { PTX_UNTYPED, PTX_INTEGER, PTX_FLOAT };
-
-struct ptx_parameter {
-    uint32_t size, alignment;
-    enum ptx_type type;
-};
+#include "ptx/early.h"
 
 struct ptx_kernel {
     char *symbol;
-    struct ptx_parameter *parameters;
+    uint32_t function;                        /* in the outline */
+    const struct ptx_declaration *parameters; /* the outline's */
     uint32_t parameter_count;
     uint32_t *variables; /* those of the module that it or its callees may touch */
     uint32_t variable_count;
@@ -31,6 +20,8 @@ struct ptx_variable {
 };
 
 struct ptx_module {
+    /* It holds the text, and no bodies. To keep it longer than the rest, copy it and zero it here. */
+    struct ptx_outline outline;
     int version, target; /* as in 78 and 90; 0 if missing */
     /* Why the text as a whole was not understood, or NULL. If set, the rest is empty and the driver is the judge. */
     const char *declined;
@@ -44,7 +35,7 @@ struct ptx_module {
 /* Gives text that the driver takes: ended by a NUL, with no byte-order mark, and ASCII in comments and file names.
  * Lines keep their numbers. A NUL before the last byte that is not one is REEL_INVALID. */
 reel_status rl_ptx_clean(const void *image, size_t size, char **out);
-/* Takes cleaned text. Fails only for want of memory. */
+/* Takes cleaned text, and parses one body at a time. Fails only for want of memory. */
 reel_status rl_ptx_read(const char *text, struct ptx_module *out);
 void rl_ptx_free(struct ptx_module *module);
 

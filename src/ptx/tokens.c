@@ -8,88 +8,142 @@ static bool is_digit(char c) {
 }
 
 static bool is_name_part(char c) {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
+    return (c >= 'a' && c <= 'z') || is_digit(c) || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
 }
 
-static struct token read_word(enum token_kind kind, const char *start, const char *end) {
-    const char *at = start + 1;
-    while (at < end) {
-        if (is_name_part(*at) || (kind == TOKEN_NUMBER && *at == '.' && at + 1 < end && is_digit(at[1]))) {
-            at++;
-        } else if (kind == TOKEN_DOTTED && rl_is_pair(at, end, "::")) {
-            at += 2;
-        } else {
-            break;
-        }
-    }
-    return (struct token){kind, start, at};
+static const char *skip_name(const char *at, const char *end) {
+    while (at < end && is_name_part(*at)) at++;
+    return at;
 }
 
-static struct token read_string(const char *start, const char *end) {
+/* `at` is past the dot. */
+static const char *skip_dotted(const char *at, const char *end) {
+    for (at = skip_name(at, end); rl_is_pair(at, end, "::");) at = skip_name(at + 2, end);
+    return at;
+}
+
+/* A decimal fraction may have an exponent with a sign, as in 1.5e-3. */
+static const char *skip_number(const char *start, const char *end) {
+    const char *at = start;
+    while (at < end && is_digit(*at)) at++;
+    if (at < end && *at == '.' && (at + 1 == end || is_digit(at[1]) || !is_name_part(at[1])))
+        for (at++; at < end && is_digit(*at);) at++;
+    if (end - at >= 3 && (*at == 'e' || *at == 'E') && (at[1] == '-' || at[1] == '+')) at += 2;
+    return skip_name(at, end);
+}
+
+/* Gives NULL if the string does not end on its line. */
+static const char *skip_string(const char *start, const char *end) {
     const char *at = start + 1;
     while (at < end && *at != '"' && *at != '\n') at++;
-    return at < end && *at == '"' ? (struct token){TOKEN_STRING, start, at + 1} : (struct token){TOKEN_BAD, start, end};
+    return at < end && *at == '"' ? at + 1 : NULL;
 }
 
-static struct token read_token(const char *at, const char *end) {
-    at = rl_skip_blanks(at, end);
-    if (at == end) return (struct token){TOKEN_END, end, end};
-    if (is_digit(*at)) return read_word(TOKEN_NUMBER, at, end);
-    if (is_name_part(*at) || *at == '%') return read_word(TOKEN_NAME, at, end);
-    if (*at == '.') return read_word(TOKEN_DOTTED, at, end);
-    if (*at == '"') return read_string(at, end);
-    bool is_mark = *at && strchr(",;:()[]{}<>+-*/=!@|&^~?", *at) && !rl_is_pair(at, end, "/*");
-    return is_mark ? (struct token){TOKEN_MARK, at, at + 1} : (struct token){TOKEN_BAD, at, end};
+static bool is_mark(const char *at, const char *end) {
+    if (*at == ',' || *at == ';') return true;
+    return *at && strchr(":()[]{}<>+-*/=!@|&^~?", *at) && !rl_is_pair(at, end, "/*");
 }
 
-struct scanner rl_scan(const char *start, const char *end) {
-    return (struct scanner){read_token(start, end), end};
+/* Makes the first token at or after `from` the next to be taken. */
+static void move_to(struct ptx_scanner *in, const char *from) {
+    const char *end = in->end, *at = rl_skip_blanks(from, end), *past = NULL;
+    if (at == end) {
+        in->kind = PTX_TOKEN_END, past = end;
+    } else if (is_digit(*at)) {
+        in->kind = PTX_TOKEN_NUMBER, past = skip_number(at, end);
+    } else if (*at == '%' || is_name_part(*at)) {
+        in->kind = PTX_TOKEN_NAME, past = skip_name(at + 1, end);
+    } else if (*at == '.') {
+        in->kind = PTX_TOKEN_DOTTED, past = skip_dotted(at + 1, end);
+    } else if (*at == '"') {
+        in->kind = PTX_TOKEN_STRING, past = skip_string(at, end);
+    } else if (is_mark(at, end)) {
+        in->kind = PTX_TOKEN_MARK, past = at + 1;
+    }
+    if (!past) in->kind = PTX_TOKEN_BAD, past = end;
+    in->taken = from;
+    in->token = (struct ptx_span){at, past};
 }
 
-struct token rl_take(struct scanner *scanner) {
-    struct token taken = scanner->token;
-    scanner->token = read_token(taken.end, scanner->end);
+struct ptx_scanner rl_scan(struct ptx_span text) {
+    struct ptx_scanner in = {.end = text.end};
+    move_to(&in, text.start);
+    return in;
+}
+
+struct ptx_span rl_take(struct ptx_scanner *in) {
+    struct ptx_span taken = in->token;
+    move_to(in, taken.end);
     return taken;
 }
 
-bool rl_accept(struct scanner *scanner, const char *text) {
-    if (!rl_token_is(scanner->token, text)) return false;
-    rl_take(scanner);
-    return true;
+struct ptx_span rl_take_joined(struct ptx_scanner *in) {
+    struct ptx_span taken = in->token;
+    while (taken.end < in->end && *taken.end == '.') taken.end = skip_dotted(taken.end + 1, in->end);
+    move_to(in, taken.end);
+    return taken;
 }
 
-bool rl_token_begins(struct token token, const char *prefix) {
-    const char *at = token.start;
-    while (*prefix && at < token.end && *at == *prefix) at++, prefix++;
-    return !*prefix;
+bool rl_skip_to(struct ptx_scanner *in, const char *stops) {
+    for (size_t depth = 0; !rl_at_end(in); rl_take(in)) {
+        if (in->kind != PTX_TOKEN_MARK) continue;
+        char mark = *in->token.start;
+        if (depth == 0 && strchr(stops, mark)) return true;
+        if (mark == '{' || mark == '(') depth++;
+        if ((mark == '}' || mark == ')') && depth-- == 0) break;
+    }
+    return false;
 }
 
-bool rl_token_is(struct token token, const char *text) {
-    return rl_token_begins(token, text) && rl_token_length(token) == strlen(text);
+bool rl_skip_braces(struct ptx_scanner *in) {
+    if (!rl_at_mark(in, '{')) return false;
+    /* Only comments and strings can hide a brace. A # would begin a macro, which can hide anything. */
+    static const bool stops[256] = {['{'] = true, ['}'] = true, ['/'] = true, ['"'] = true, ['#'] = true};
+    for (size_t depth = 0; !rl_at_end(in);) {
+        depth += rl_at_mark(in, '{');
+        if (rl_at_mark(in, '}') && --depth == 0) return rl_take(in).start;
+        const char *at = in->token.end;
+        while (at < in->end && !stops[(unsigned char)*at]) at++;
+        move_to(in, at);
+    }
+    return false;
 }
 
-bool rl_token_among(struct token token, const char *words) {
+bool rl_span_among(struct ptx_span span, const char *words) {
     while (*words) {
-        const char *at = token.start;
-        while (at < token.end && *words && *words != ' ' && *at == *words) at++, words++;
-        if (at == token.end && (!*words || *words == ' ')) return true;
+        const char *at = span.start;
+        while (at != span.end && *words && *words != ' ' && *at == *words) at++, words++;
+        if (at == span.end && (!*words || *words == ' ')) return true;
         while (*words && *words++ != ' ') continue;
     }
     return false;
 }
 
-bool rl_token_integer(struct token token, uint32_t *out) {
-    char digits[24] = "", *rest;
-    if (token.kind != TOKEN_NUMBER || rl_token_length(token) >= sizeof digits) return false;
-    memcpy(digits, token.start, rl_token_length(token));
-    unsigned long long value = strtoull(digits, &rest, 0);
-    *out = (uint32_t)value;
-    return value <= UINT32_MAX && (!*rest || strcmp(rest, "U") == 0);
+static unsigned digit_value(char c) {
+    if (is_digit(c)) return (unsigned)(c - '0');
+    return (c | ' ') >= 'a' && (c | ' ') <= 'f' ? (unsigned)((c | ' ') - 'a' + 10) : 16;
 }
 
-int rl_token_take_digits(struct token *token) {
-    int value = 0;
-    for (; token->start < token->end && is_digit(*token->start); token->start++)
-        value = MIN(value * 10 + (*token->start - '0'), 1000000);
-    return value;
+bool rl_span_integer(struct ptx_span span, uint64_t *out) {
+    *out = 0;
+    if (!rl_span_length(span) || !is_digit(*span.start)) return false;
+    if (span.end[-1] == 'U') span.end--;
+    unsigned base = *span.start == '0' ? 8 : 10;
+    if (base == 8 && rl_span_length(span) > 2 && strchr("xXbB", span.start[1])) {
+        base = (span.start[1] | ' ') == 'x' ? 16 : 2;
+        span.start += 2;
+    }
+    for (const char *at = span.start; at < span.end; at++) {
+        unsigned digit = digit_value(*at);
+        if (digit >= base || __builtin_mul_overflow(*out, base, out) || __builtin_add_overflow(*out, digit, out))
+            return false;
+    }
+    return true;
+}
+
+uint32_t rl_span_take_digits(struct ptx_span *span) {
+    uint64_t value = 0;
+    for (; span->start != span->end && is_digit(*span->start); span->start++)
+        value = MIN(value * 10 + digit_value(*span->start), 1000000000);
+    return (uint32_t)value;
 }

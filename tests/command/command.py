@@ -19,7 +19,7 @@ PTX = """.version 7.8
 .target sm_80
 .address_size 64
 .visible .entry _ZN4math4axpyEPffi(.param .u64 x, .param .f32 a, .param .s32 n, .param .align 8 .b8 more[24]) { ret; }
-.visible .entry waits() { griddepcontrol.wait; ret; }
+.visible .entry waits() .explicitcluster { barrier.cluster.wait; ret; }
 """
 SOURCE = """#include "beside.h"
 #include <elsewhere.h>
@@ -145,7 +145,7 @@ def test_inspect_reads_ptx_without_a_gpu_or_a_toolkit():
     assert (axpy["name"], axpy["symbol"]) == ("math::axpy", "_ZN4math4axpyEPffi")
     assert parameters(axpy) == [("integer", 8), ("float", 4), ("integer", 4), ("bytes", 24)]
     assert (axpy["early_start"], axpy["reason"], waits["early_start"]) == (True, None, False)
-    assert "griddepcontrol" in waits["reason"]
+    assert "clusters" in waits["reason"]
     assert run("inspect", "two.ptx").stdout == (
         "two.ptx: PTX with 2 kernels\n\n"
         "math::axpy\n"

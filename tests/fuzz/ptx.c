@@ -1,6 +1,7 @@
-/* Fuzzes the PTX reader and rewriter. Whatever is rewritten must read back as the same kernels plus their copies. */
+/* Fuzzes the PTX parser, printer and rewriter. What is printed must parse and print as the same text, and whatever is
+ * rewritten must read back as the same kernels plus their copies. */
 #include "ptx/ptx.h"
-#include "base/heap.h"
+#include "ptx/print.h"
 
 static void require(bool condition) {
     if (!condition) abort();
@@ -24,9 +25,61 @@ static void check_rewritten(const struct ptx_module *module) {
         require(find(&again, kernel->symbol, "") && (copy == NULL) == (kernel->declined != NULL));
         if (!copy) continue;
         require(copy->parameter_count == kernel->parameter_count + 1);
-        require(copy->variable_count == kernel->variable_count);
+        /* A callee with nested scopes is not parsed beside the names of the copies, and may then touch anything. */
+        require(copy->variable_count == kernel->variable_count || copy->variable_count == again.variable_count);
+        struct ptx_body body;
+        require(rl_ptx_parse(&again.outline, copy->function, &body) == REEL_OK && !body.declined);
+        rl_ptx_body_free(&body);
     }
     rl_ptx_free(&again);
+}
+
+static void check_operand(const struct ptx_outline *outline, const struct ptx_body *body,
+                          const struct ptx_operand *operand) {
+    const size_t counts[PTX_TEXT + 1] = {
+        [PTX_REGISTER] = body->registers.count,
+        [PTX_SPECIAL] = PTX_OTHER_SPECIAL + 1,
+        [PTX_PARAMETER] = body->parameters.count,
+        [PTX_BODY_VARIABLE] = body->variables.count,
+        [PTX_MODULE_VARIABLE] = outline->variables.count,
+        [PTX_FUNCTION] = outline->functions.count,
+        [PTX_LABEL] = body->labels.count,
+    };
+    if (operand->kind >= PTX_ADDRESS && operand->kind <= PTX_LIST)
+        require(operand->index + operand->count <= body->operands.count);
+    else
+        require(operand->count == 0 && (operand->index == 0 || operand->index < counts[operand->kind]));
+}
+
+/* Every index is in range, the blocks cover the instructions, and the printed body has the same shape. */
+static void check_body(const struct ptx_outline *outline, const struct ptx_outline *printed, uint32_t function) {
+    struct ptx_body body, again;
+    struct ptx_access accesses[PTX_MAX_ACCESSES];
+    require(rl_ptx_parse(outline, function, &body) == REEL_OK && rl_ptx_parse(printed, function, &again) == REEL_OK);
+    size_t covered = 0;
+    for (size_t i = 0; i < body.operands.count; i++) check_operand(outline, &body, &body.operands.items[i]);
+    for (size_t i = 0; i < body.edges.count; i++) require(body.edges.items[i] < body.blocks.count);
+    for (size_t i = 0; i < body.blocks.count; i++) covered += body.blocks.items[i].instructions.count;
+    require(covered == body.instructions.count && !body.declined == !again.declined);
+    require(again.instructions.count == covered && again.edges.count == body.edges.count);
+    for (size_t i = 0; i < covered; i++) {
+        require(body.instructions.items[i].mnemonic.opcode == again.instructions.items[i].mnemonic.opcode);
+        require(rl_ptx_accesses(&body, &body.instructions.items[i], accesses) <= PTX_MAX_ACCESSES);
+    }
+    rl_ptx_body_free(&body);
+    rl_ptx_body_free(&again);
+}
+
+static void check_printed(const struct ptx_outline *outline) {
+    char *first, *second;
+    struct ptx_outline again;
+    require(rl_ptx_print_module(outline, &first) == REEL_OK);
+    require(rl_ptx_outline(first, &again) == REEL_OK && !again.declined);
+    require(rl_ptx_print_module(&again, &second) == REEL_OK && strcmp(first, second) == 0);
+    for (size_t i = 0; i < outline->definitions.count; i++) check_body(outline, &again, outline->definitions.items[i]);
+    rl_ptx_outline_free(&again);
+    free(first);
+    free(second);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -40,6 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require(kernel->declined || module.rewritten);
         for (uint32_t i = 0; i < kernel->variable_count; i++) require(kernel->variables[i] < module.variable_count);
     }
+    if (!module.declined) check_printed(&module.outline);
     if (module.rewritten) check_rewritten(&module);
     rl_ptx_free(&module);
     return 0;

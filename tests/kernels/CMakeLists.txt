@@ -5,7 +5,7 @@ set(images)
 macro(add_image source image)
     add_custom_command(OUTPUT ${folder}/${image}
         COMMAND ${REEL_NVCC} ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${source}.cu -o ${folder}/${image}
-        DEPENDS ${source}.cu portable.h VERBATIM)
+        DEPENDS ${source}.cu portable.h tiles.h VERBATIM)
     list(APPEND images ${folder}/${image})
 endmacro()
 
@@ -18,6 +18,7 @@ if(REEL_NVCC)
         add_image(${source} ${source}.sm_75.ptx -ptx -arch=sm_75)
     endforeach()
     add_image(special special.O3.ptx -ptx -arch=sm_90 -O3)
+    add_image(hopper hopper.O3.ptx -ptx -arch=sm_90a -O3)
     add_image(hazards hazards.O3.ptx -ptx -arch=sm_90 -O3)
     add_image(hazards hazards.fatbin -fatbin -gencode arch=compute_90,code=sm_90 -gencode arch=compute_80,code=compute_80)
 endif()

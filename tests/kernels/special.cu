@@ -15,11 +15,6 @@ KERNEL __cluster_dims__(2, 1, 1) clustered(float *out, const float *in, int n) {
     out[item()] = in[far_item(n)] * 0.5f + cooperative_groups::this_cluster().block_rank();
 }
 
-KERNEL waits_itself(float *out, const float *in, int n) {
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-    out[item()] = in[far_item(n)] * 0.5f + 1;
-}
-
 static __device__ float half_of(const float *at) {
     return __ldg(at) * 0.5f;
 }

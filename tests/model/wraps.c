@@ -2,6 +2,7 @@
 #include "model/wraps.h"
 
 #include "plan/plan.h"
+#include "ptx/early.h"
 #include "runtime/stream.h"
 
 enum mutation mutation;
@@ -10,9 +11,7 @@ __typeof__(rl_plan) __real_rl_plan, __wrap_rl_plan;
 __typeof__(rl_conflicts_find) __real_rl_conflicts_find, __wrap_rl_conflicts_find;
 __typeof__(rl_order) __real_rl_order, __wrap_rl_order;
 __typeof__(rl_stream_follow) __real_rl_stream_follow, __wrap_rl_stream_follow;
-/* Its header cannot be included beside those of the plan. */
-struct outline;
-reel_status __real_rl_outline_rewrite(const struct outline *outline, char **out);
+__typeof__(rl_ptx_early_write) __real_rl_ptx_early_write, __wrap_rl_ptx_early_write;
 
 /* A lane costs the CPU device as much as dozens of ops, so graphs as small as these would never branch there. Most are
  * planned as if lanes were free, which on a GPU too gives more tangled plans. */
@@ -60,9 +59,9 @@ reel_status __wrap_rl_stream_follow(struct stream *stream, struct stream *other,
     return drops_waits ? REEL_OK : __real_rl_stream_follow(stream, other, serial);
 }
 
-reel_status __wrap_rl_outline_rewrite(const struct outline *outline, char **out) {
+reel_status __wrap_rl_ptx_early_write(const struct ptx_early *early, char **out) {
     static const char wait[] = "griddepcontrol.wait;", idle[sizeof wait] = "membar.cta         ;";
-    reel_status status = __real_rl_outline_rewrite(outline, out);
+    reel_status status = __real_rl_ptx_early_write(early, out);
     if (status != REEL_OK || mutation != NO_WAIT_IN_EARLY_KERNELS) return status;
     for (char *at = strstr(*out, wait); at; at = strstr(at, wait)) memcpy(at, idle, sizeof wait - 1);
     return REEL_OK;

@@ -1,49 +1,11 @@
 /* Real compilers' output without a GPU: what is rewritten, that ptxas takes it, and that cut images are refused. */
-#include "corpus.h"
+#include "toolkit.h"
 
 #include "base/heap.h"
 #include "cuda/compile.h"
 #include "image/image.h"
-#include "ptx/ptx.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define REWRITTEN_PTX KERNELS_DIR "/rewritten.ptx"
-#define REWRITTEN_CUBIN KERNELS_DIR "/rewritten.cubin"
-
-static struct blob read_file(const char *path) {
-    struct blob blob;
-    CHECK_OK(rl_file_read(path, 1 << 28, &blob));
-    return blob;
-}
-
-static void need_ptxas(void) {
-    if (access(PTXAS, X_OK) != 0) test_skip("ptxas was not found when the tests were built");
-}
-
-/* Frees the image. */
-static struct ptx_module read_ptx(struct blob image) {
-    char *text;
-    struct ptx_module module;
-    CHECK_EQUAL(rl_image_kind(image.bytes, image.size), IMAGE_PTX);
-    CHECK_OK(rl_ptx_clean(image.bytes, image.size, &text));
-    CHECK_OK(rl_ptx_read(text, &module));
-    CHECK_THAT(!module.declined, "%s", module.declined);
-    free(text);
-    free(image.bytes);
-    return module;
-}
-
-static struct blob assemble(const char *text, const char *option) {
-    mkdir(KERNELS_DIR, 0777);
-    CHECK_OK(rl_file_write(REWRITTEN_PTX, text, strlen(text)));
-    const char *chip = strstr(text, "sm_90a") ? "-arch=sm_90a" : "-arch=sm_90";
-    const char *from = REWRITTEN_PTX, *to = REWRITTEN_CUBIN;
-    CHECK_EQUAL(run_program((const char *[]){PTXAS, chip, "-w", from, "-o", to, option, NULL}), 0);
-    return read_file(to);
-}
 
 static const struct ptx_kernel *find_kernel(const struct ptx_module *module, const char *name) {
     for (size_t i = 0; i < module->kernel_count; i++)
@@ -115,14 +77,28 @@ TEST(nvrtc_is_rewritten) {
     free(text.bytes);
 }
 
-TEST(every_built_in_kernel_is_rewritten) {
+static void check_all_rewritten(const char *path, size_t least_kernels, size_t variables) {
     need_ptxas();
-    struct ptx_module module = read_ptx(read_file(REEL_SOURCE_DIR "/src/kernels/builtin.ptx"));
-    CHECK(module.kernel_count >= 10);
-    CHECK_EQUAL(module.variable_count, 0);
-    for (size_t i = 0; i < module.kernel_count; i++) CHECK(!module.kernels[i].declined);
+    struct ptx_module module = read_ptx(read_file(path));
+    CHECK(module.kernel_count >= least_kernels);
+    CHECK_EQUAL(module.variable_count, variables);
+    for (size_t i = 0; i < module.kernel_count; i++)
+        CHECK_THAT(!module.kernels[i].declined, "%s: %s", module.kernels[i].symbol, module.kernels[i].declined);
     check_assembles(&module);
     rl_ptx_free(&module);
+}
+
+TEST(every_built_in_kernel_is_rewritten) {
+    check_all_rewritten(REEL_SOURCE_DIR "/src/kernels/builtin.ptx", 10, 0);
+}
+
+TEST(bulk_copies_and_kernels_with_their_own_waits_are_rewritten) {
+    check_all_rewritten(built_by_nvcc("hopper.O3.ptx"), 7, 0);
+}
+
+TEST(blackwell_and_multicast_kernels_are_rewritten) {
+    need_ptxas_for_blackwell();
+    check_all_rewritten(KERNEL_SOURCES "/rare.ptx", 5, 2);
 }
 
 TEST(special_kernels_are_declined_with_their_reasons) {
@@ -140,7 +116,8 @@ TEST(a_declined_kernel_leaves_its_neighbours_rewritten) {
     need_ptxas();
     struct ptx_module module = read_ptx(read_file(built_by_nvcc("hazards.O3.ptx")));
     for (size_t i = 0; i < module.kernel_count; i++)
-        CHECK_EQUAL(module.kernels[i].declined != NULL, strcmp(module.kernels[i].symbol, "consume_texture") == 0);
+        CHECK_EQUAL(module.kernels[i].declined != NULL,
+                    rl_span_among(rl_span_of(module.kernels[i].symbol), "consume_texture consume_unfenced_map"));
     CHECK_EQUAL(find_kernel(&module, "read_tally_through_pointer")->variable_count, 2);
     check_assembles(&module);
     rl_ptx_free(&module);

@@ -48,6 +48,7 @@ static void check_chain(const struct gpu *gpu, const struct corpus_kernel *kerne
     queue_chain(gpu->stream, &chain, LENGTH);
     CHECK_OK(reel_capture_end(gpu->stream, &graph));
     check_early_starts(graph, kernel->name, kernel->reason);
+    if (!kernel->reason) CHECK_EQUAL(info_of(graph).early_starts, LENGTH - 1);
     for (int round = 0; round < ROUNDS; round++) {
         uint32_t before[ITEMS], replayed[ITEMS], eager[ITEMS];
         upload_round(gpu->stream, &chain, round);
@@ -90,6 +91,20 @@ TEST(nvrtc_starts_early_with_the_eager_bits) {
 TEST(triton_starts_early_with_the_eager_bits) {
     need_gpu();
     check_chains(built_by_triton("launched.triton.ptx"), triton_kernels);
+}
+
+/* Code for sm_90a runs on no other chip. */
+static void check_hopper_chains(const struct corpus_kernel *kernels) {
+    if (need_gpu() != 90) test_skip("the kernels are built for sm_90a");
+    check_chains(built_by_nvcc("hopper.O3.ptx"), kernels);
+}
+
+TEST(bulk_copies_and_warpgroups_start_early_with_the_eager_bits) {
+    check_hopper_chains(asynchronous_kernels);
+}
+
+TEST(kernels_with_their_own_griddepcontrol_start_early_with_the_eager_bits) {
+    check_hopper_chains(self_ordering_kernels);
 }
 
 TEST(declined_kernels_give_their_reason_and_the_eager_bits) {

@@ -15,10 +15,22 @@ const struct corpus_kernel ordinary_kernels[] = {
 };
 const struct corpus_kernel primitive_kernels[] = {{.name = "block_sum"}, {0}};
 const struct corpus_kernel triton_kernels[] = {{.name = "centred"}, {0}};
+const struct corpus_kernel asynchronous_kernels[] = {
+    {.name = "copies_with_the_library"},
+    {.name = "copies_in_bulk"},
+    {.name = "reduces_in_bulk"},
+    {.name = "multiplies_by_warpgroup"},
+    {0},
+};
+const struct corpus_kernel self_ordering_kernels[] = {
+    {.name = "waits_itself"},
+    {.name = "triggers_and_never_waits"},
+    {.name = "loads_before_its_wait"},
+    {0},
+};
 const struct corpus_kernel special_kernels[] = {
     {"whole_grid", "cooperative", REEL_LAUNCH_COOPERATIVE},
     {"clustered", "uses clusters", 0},
-    {"waits_itself", "griddepcontrol", 0},
     {"through_pointer", "function pointer", 0},
     {0},
 };

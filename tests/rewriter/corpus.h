@@ -14,6 +14,8 @@ struct corpus_kernel {
 };
 
 extern const struct corpus_kernel ordinary_kernels[], primitive_kernels[], special_kernels[], triton_kernels[];
+/* Both are in hopper.cu. */
+extern const struct corpus_kernel asynchronous_kernels[], self_ordering_kernels[];
 
 /* These give a path that is good until the next call, or skip the test if the compiler is missing. */
 const char *built_by_nvcc(const char *file);

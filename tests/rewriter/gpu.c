@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-void need_gpu(void) {
+int need_gpu(void) {
     /* It stays open, since making the context again for each test would take most of the suite's time. */
     static reel_device first;
     int count;
@@ -13,6 +13,7 @@ void need_gpu(void) {
     reel_device_info info;
     CHECK_OK(reel_device_get_info(first, &info));
     if (info.compute_capability < 90) test_skip("early start needs sm_90 or later");
+    return info.compute_capability;
 }
 
 struct gpu gpu_open(const char *module_path) {

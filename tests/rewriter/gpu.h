@@ -10,8 +10,8 @@ struct gpu {
     reel_module module;
 };
 
-/* Skips the test unless there is a GPU on which kernels can start early. */
-void need_gpu(void);
+/* Skips the test unless there is a GPU on which kernels can start early. Gives its compute capability. */
+int need_gpu(void);
 struct gpu gpu_open(const char *module_path);
 reel_kernel gpu_kernel(const struct gpu *gpu, const char *name);
 reel_buffer gpu_buffer(const struct gpu *gpu, size_t size);

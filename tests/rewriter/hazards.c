@@ -6,19 +6,19 @@
 #include <dlfcn.h>
 #endif
 
-enum { ITEMS = 256, BYTES = ITEMS * sizeof(uint32_t), REPLAYS = 3000 };
+enum { ITEMS = 256, BLOCK = 64, BYTES = ITEMS * sizeof(uint32_t), REPLAYS = 3000 };
 
 struct race {
     struct gpu gpu;
     reel_buffer data, sums;
     reel_buffer staged; /* if set, the data is copied there for the consumer */
-    const char *consumer;
+    const char *producer, *consumer;
     reel_arg source[2]; /* the consumer's arguments after the sums */
     size_t source_count;
 };
 
 static struct race open_race(const char *consumer) {
-    struct race race = {.gpu = gpu_open(built_by_nvcc("hazards.O3.ptx")), .consumer = consumer};
+    struct race race = {.gpu = gpu_open(built_by_nvcc("hazards.O3.ptx")), .producer = "produce", .consumer = consumer};
     race.data = gpu_buffer(&race.gpu, BYTES);
     race.sums = gpu_buffer(&race.gpu, BYTES);
     return race;
@@ -26,8 +26,8 @@ static struct race open_race(const char *consumer) {
 
 static void queue_round(const struct race *race) {
     reel_stream stream = race->gpu.stream;
-    reel_shape shape = reel_cover(ITEMS, 64);
-    CHECK_OK(REEL_LAUNCH(stream, gpu_kernel(&race->gpu, "produce"), shape, reel_inout(race->data)));
+    reel_shape shape = reel_cover(ITEMS, BLOCK);
+    CHECK_OK(REEL_LAUNCH(stream, gpu_kernel(&race->gpu, race->producer), shape, reel_inout(race->data)));
     if (race->staged.id) CHECK_OK(reel_copy(stream, race->staged, race->data));
     reel_arg args[] = {reel_inout(race->sums), race->source[0], race->source[1]};
     CHECK_OK(reel_launch(stream, gpu_kernel(&race->gpu, race->consumer), shape, args, 1 + race->source_count));
@@ -92,6 +92,18 @@ TEST(row_13_ldg_in_a_callee_sees_the_slow_producer) {
     check_pointer_race("consume_in_callee");
 }
 
+TEST(a_bulk_copy_sees_the_slow_producer) {
+    check_pointer_race("consume_bulk");
+}
+
+TEST(a_load_before_a_kernels_own_wait_sees_a_producer_that_triggers_at_once) {
+    struct race race = open_race("consume_before_own_wait");
+    race.producer = "produce_after_own_trigger";
+    race.source[race.source_count++] = reel_in(race.data);
+    check_race(&race, NULL);
+    CHECK_OK(reel_device_close(race.gpu.device));
+}
+
 TEST(row_13_a_constant_sees_the_slow_producer) {
     struct race race = open_race("consume_constant");
     CHECK_OK(reel_module_get_variable(race.gpu.module, "table", &race.data));
@@ -136,6 +148,44 @@ TEST(row_13_a_texture_sees_the_slow_producer) {
 #else
     test_skip("cuda.h was not found when the tests were built");
 #endif
+}
+
+static void check_tensor_map_race(const char *consumer, bool in_parameter) {
+#ifdef HAS_CUDA_HEADER
+    struct race race = open_race(consumer);
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW), *address;
+    CHECK(driver);
+    __typeof__(cuTensorMapEncodeTiled) *encode = dlsym(driver, "cuTensorMapEncodeTiled");
+    CHECK(encode);
+    CUtensorMap map;
+    CHECK_OK(reel_buffer_get_address(race.data, &address));
+    CHECK_OK(reel_device_make_current(race.gpu.device));
+    CHECK_EQUAL(encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT32, 1, address, (cuuint64_t[]){ITEMS}, (cuuint64_t[]){BYTES},
+                       (cuuint32_t[]){BLOCK}, (cuuint32_t[]){1}, CU_TENSOR_MAP_INTERLEAVE_NONE,
+                       CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+                CUDA_SUCCESS);
+
+    reel_buffer room = gpu_buffer(&race.gpu, 2 * sizeof map);
+    CHECK_OK(reel_buffer_get_address(room, &address));
+    reel_buffer stored = reel_slice(room, -(uintptr_t)address % sizeof map, sizeof map);
+    CHECK_OK(reel_upload(race.gpu.stream, stored, &map, sizeof map));
+    race.source[race.source_count++] = in_parameter ? reel_bytes(&map, sizeof map) : reel_in(stored);
+    race.source[race.source_count++] = reel_also(reel_in(race.data));
+    check_race(&race, NULL);
+    CHECK_OK(reel_device_close(race.gpu.device));
+    dlclose(driver);
+#else
+    (void)consumer, (void)in_parameter;
+    test_skip("cuda.h was not found when the tests were built");
+#endif
+}
+
+TEST(a_tensor_map_in_a_parameter_sees_the_slow_producer) {
+    check_tensor_map_race("consume_map_in_parameter", true);
+}
+
+TEST(a_fenced_tensor_map_in_global_memory_sees_the_slow_producer) {
+    check_tensor_map_race("consume_fenced_map", false);
 }
 
 static void check_tally(const char *image, const char *reader) {

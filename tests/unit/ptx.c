@@ -6,7 +6,9 @@
 #include <stdio.h>
 
 #define HEADER ".version 7.0\n.target sm_80\n.address_size 64\n"
-#define KERNEL(body) ".visible .entry k(.param .u64 p) {\n" body "\nret;\n}\n"
+#define REGISTERS ".reg .b32 a, b, c, d; .reg .b64 x, t, %r; .reg .pred q;\n"
+#define KERNEL(body) ".visible .entry k(.param .u64 p) {\n" REGISTERS body "\nret;\n}\n"
+#define SHAPE "shape: .callprototype _ ();"
 #define EARLY PTX_EARLY_SUFFIX
 
 static struct ptx_module module;
@@ -50,11 +52,8 @@ static void check_touches(const char *text, const char *wanted) {
 TEST(a_copy_triggers_and_waits_before_its_first_instruction) {
     const char *copy = rewrite(HEADER ".entry k(.param .u64 p // last\n) .maxntid 64, 1, 1 { top: st.u32 [p], 1; }");
     const char *const parts[] = {
-        "p // last\n, .param .u32 trigger",
-        ".maxntid 64, 1, 1",
-        "griddepcontrol.launch_dependents",
-        "griddepcontrol.wait",
-        "top: st.u32",
+        "p, .param .u32 trigger", ".maxntid 64, 1, 1", "griddepcontrol.launch_dependents",
+        "griddepcontrol.wait",    "top:\n\tst.u32",
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         CHECK_CONTAINS(copy, parts[i]);
@@ -77,7 +76,7 @@ TEST(the_header_is_raised_but_never_lowered) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char text[256];
-        snprintf(text, sizeof text, "%s.address_size 64\n" KERNEL(""), cases[i][0]);
+        snprintf(text, sizeof text, "%s.address_size 64\n%s", cases[i][0], KERNEL(""));
         rewrite(text);
         CHECK_CONTAINS(module.rewritten, cases[i][1]);
         CHECK_CONTAINS(module.rewritten, KERNEL(""));
@@ -87,40 +86,38 @@ TEST(the_header_is_raised_but_never_lowered) {
 
 TEST(non_coherent_loads_become_ordinary_only_in_the_copy) {
 #define LOADS(nc, u)                                                                                                   \
-    "ld.global" nc ".f32 a, [p]; @!q ld.global.cg" nc ".L2::128B.v2.u32 {a, b}, [p]; "                                 \
-    "ld .global /**/ " nc " .u8 a, [p]; ld" u ".global.f32 a, [p]; /* ld.global.nc */"
+    "ld.global" nc ".f32 a, [p];\n\t@!q ld.global.cg" nc ".L2::128B.v2.u32 {a, b}, [p];\n\t"                           \
+    "ld.global" nc ".u8 a, [p];\n\tld" u ".global.f32 a, [p];"
     CHECK_CONTAINS(rewrite(HEADER KERNEL(LOADS(".nc", "u"))), LOADS("", ""));
     CHECK_CONTAINS(module.rewritten, LOADS(".nc", "u"));
+    CHECK_CONTAINS(rewrite(HEADER KERNEL("ld .global /**/ .nc .u8 a, [p];")), "ld.global.u8 a, [p];");
 }
 
 TEST(only_callees_that_lead_to_non_coherent_loads_are_copied) {
     const char *copies = rewrite(HEADER ".func outer();\n"
-                                        ".weak .func (.param .b32 r) inner() { ld.global.nc.u32 a, [b]; call outer; }\n"
-                                        ".func outer() { call.uni (x), inner, (); }\n"
+                                        ".weak .func (.param .b32 r) inner() { ld.global.nc.u32 _, [8]; call outer; }\n"
+                                        ".func outer() { .param .b32 x; call.uni (x), inner, (); }\n"
                                         ".func plain() { ret; }\n"
-                                        ".func unused() { ldu.u32 a, [b]; }\n" KERNEL("call outer; call plain, ();"));
-    CHECK_CONTAINS(copies, "inner" EARLY "() { ld.global.u32 a, [b]; call outer" EARLY "; }");
-    CHECK_CONTAINS(copies, "outer" EARLY "() { call.uni (x), inner" EARLY ", (); }");
-    CHECK_CONTAINS(copies, "call outer" EARLY "; call plain, ();");
+                                        ".func unused() { ldu.u32 _, [8]; }\n" KERNEL("call outer; call plain, ();"));
+    CHECK_CONTAINS(copies, "inner" EARLY "()\n{\n\tld.global.u32 _, [8];\n\tcall outer" EARLY ", ();");
+    CHECK_CONTAINS(copies, "call.uni (x), inner" EARLY ", ();");
+    CHECK_CONTAINS(copies, "call outer" EARLY ", ();\n\tcall plain, ();");
     CHECK(!strstr(copies, "unused"));
 }
 
 TEST(a_call_through_a_pointer_is_declined_only_if_it_may_reach_non_coherent_loads) {
-#define CALLEES HEADER ".func load() { ldu.u32 a, [b]; } .func far() { call load; } .func plain() { ret; }"
-    rewrite(CALLEES ".global .u64 t = plain;" KERNEL("call %r, (), shape; call far;"));
-    check_declined(CALLEES ".global .u64 t = far;" KERNEL("call %r, (), shape;"), "function pointer");
+#define CALLEES HEADER ".func load() { ldu.u32 _, [8]; } .func far() { call load; } .func plain() { ret; }"
+    rewrite(CALLEES ".global .u64 t = plain;" KERNEL(SHAPE "call %r, (), shape; call far;"));
+    check_declined(CALLEES ".global .u64 t = far;" KERNEL(SHAPE "call %r, (), shape;"), "function pointer");
     check_declined(CALLEES KERNEL("list: .calltargets far; call %r, list;"), "function pointer");
-    check_declined(CALLEES KERNEL(".reg .u64 plain; mov.u64 plain, far; call plain, (), shape;"), "function pointer");
+    check_declined(CALLEES KERNEL(SHAPE ".reg .u64 plain; mov.u64 plain, far; call plain, (), shape;"),
+                   "function pointer");
 }
 
 TEST(each_reason_to_decline_is_given) {
     const char *const cases[][2] = {
-        {HEADER ".func f() { tex.1d.v4.u32.s32 {a,b,c,d}, [t, {x}]; }" KERNEL("call f;"), "texture"},
-        {HEADER KERNEL("sust.b.1d.b32.trap [s, {x}], {a};"), "surface"},
-        {HEADER KERNEL("@p griddepcontrol.wait;"), "griddepcontrol"},
-        {HEADER KERNEL("barrier.cluster.arrive;"), "cluster"},
-        {HEADER KERNEL("ld.shared::cluster.u32 a, [b];"), "cluster"},
-        {HEADER KERNEL("mov.u32 a, %cluster_ctarank;"), "cluster"},
+        {HEADER ".func f() {" REGISTERS "tex.1d.v4.u32.s32 {a,b,c,d}, [t, {x}]; }" KERNEL("call f;"), "texture"},
+        {HEADER KERNEL("sust.b.1d.b32.trap [t, {x}], {a};"), "surface"},
         {HEADER ".entry k() .reqnctapercluster 2 { ret; }", "cluster"},
         {HEADER KERNEL("mov.u32 a, %envreg2;"), "cooperative"},
         {HEADER ".extern .func cudaLaunchDeviceV2();" KERNEL("call cudaLaunchDeviceV2;"), "launches kernels"},
@@ -130,7 +127,7 @@ TEST(each_reason_to_decline_is_given) {
         {HEADER KERNEL(".novel 1;"), "directive"},
         {HEADER ".entry k() .novel 1 { ret; }", "directive"},
         {HEADER KERNEL("[a];"), "syntax"},
-        {HEADER ".func f() { shfl.up.b32 a, b, 1, 0; }" KERNEL(""), "warp instruction"},
+        {HEADER ".func f() {" REGISTERS "shfl.up.b32 a, b, 1, 0; }" KERNEL(""), "warp instruction"},
         {HEADER KERNEL("vote.any.pred a, b;"), "warp instruction"},
         {HEADER ".func k" EARLY "();" KERNEL(""), "keeps for itself"},
         {HEADER ".entry k(.param .u8 a, .param .align 8 .b8 b[4344]) { ret; }", "no room"},
@@ -140,6 +137,36 @@ TEST(each_reason_to_decline_is_given) {
         check_declined(cases[i][0], cases[i][1]);
         CHECK(!module.rewritten);
     }
+}
+
+TEST(a_body_that_is_declined_still_counts_for_the_addresses_that_it_takes) {
+    check_declined(CALLEES ".entry odd() { .novel; mov.u64 x, far; }" KERNEL(SHAPE "call x, (), shape;"), "pointer");
+}
+
+TEST(a_kernel_keeps_its_own_griddepcontrol_behind_the_added_wait) {
+    CHECK_CONTAINS(rewrite(HEADER KERNEL("griddepcontrol.launch_dependents; st.u32 [x], a; @q griddepcontrol.wait;")),
+                   "\tgriddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;\n\tst.u32 [x], a;\n"
+                   "\t@q griddepcontrol.wait;");
+}
+
+TEST(each_proxy_that_a_kernel_or_its_callee_uses_is_fenced_after_the_wait) {
+#define BULK "cp.async.bulk.shared::cluster.global [a], [x], 16, [b];"
+    CHECK_CONTAINS(rewrite(HEADER KERNEL(BULK)), "\tgriddepcontrol.wait;\n\tfence.proxy.async.global;\n\tcp.async");
+    CHECK_CONTAINS(rewrite(HEADER ".func f() {" REGISTERS BULK "}" KERNEL("call f;")), "fence.proxy.async.global;");
+    CHECK_CONTAINS(rewrite(HEADER KERNEL("multimem.st.u32 [x], a;")), "\tgriddepcontrol.wait;\n\tfence.proxy.alias;");
+    CHECK(!strstr(rewrite(HEADER KERNEL("cp.async.ca.shared.global [a], [x], 4; barrier.cluster.wait;")), "fence"));
+}
+
+TEST(a_tensor_map_must_be_a_parameter_or_a_constant_or_be_fenced) {
+#define MAPS HEADER ".const .b8 fixed[128]; .global .b8 loose[128];"
+#define BOX "cp.async.bulk.tensor.1d.shared::cluster.global [a], [t, {b}], [c];"
+    rewrite(MAPS KERNEL("mov.b64 x, p; cvta.param.u64 %r, x; add.s64 t, %r, 128;" BOX));
+    rewrite(MAPS KERNEL("cvta.const.u64 t, fixed;" BOX));
+    rewrite(MAPS KERNEL("ld.param.u64 t, [p]; fence.proxy.tensormap::generic.acquire.gpu [t], 128;" BOX));
+    check_declined(MAPS KERNEL("ld.param.u64 t, [p]; fence.proxy.tensormap::generic.release.gpu;" BOX), "tensor map");
+    check_declined(MAPS KERNEL("cvta.global.u64 t, loose;" BOX), "tensor map");
+    check_declined(MAPS KERNEL("@q cvta.global.u64 t, loose; @!q cvta.const.u64 t, fixed;" BOX), "tensor map");
+    check_declined(MAPS KERNEL("add.s64 t, t, 128;" BOX), "tensor map");
 }
 
 TEST(labels_comments_strings_and_debug_data_are_not_code) {
@@ -158,6 +185,8 @@ TEST(text_that_is_not_understood_is_left_to_the_driver) {
         HEADER KERNEL("") "/* open",
         HEADER KERNEL("") KERNEL(""),
         HEADER KERNEL(".global .u32 hidden;"),
+        HEADER KERNEL(".novel; .global .u32 hidden;"),
+        HEADER KERNEL("\n#define END }\n"),
         HEADER ".entry k(.param .b8 p[65536][65536]) { ret; }",
         HEADER ".entry k(.param .texref p) { ret; }",
     };
@@ -173,32 +202,38 @@ TEST(parameters_have_a_type_only_where_the_text_shows_it) {
     const struct ptx_kernel *kernel =
         understand(HEADER ".entry k(.param .u64 .ptr .global .align 1 a, .param.f32 b, .param .b32 c, .param .s8 d,"
                           ".param .align 16 .b8 e[0x20], .param .f64 f[2][3]) { ret; }");
-    const struct ptx_parameter wanted[] = {
-        {8, 8, PTX_INTEGER}, {4, 4, PTX_FLOAT},     {4, 4, PTX_UNTYPED},
-        {1, 1, PTX_INTEGER}, {32, 16, PTX_UNTYPED}, {48, 8, PTX_UNTYPED},
+    const uint32_t wanted[][3] = {
+        {8, 8, PTX_U64}, {4, 4, PTX_F32}, {4, 4, PTX_B32}, {1, 1, PTX_S8}, {32, 16, PTX_NO_TYPE}, {48, 8, PTX_NO_TYPE},
     };
     CHECK_EQUAL(kernel->parameter_count, COUNT_OF(wanted));
-    CHECK(memcmp(kernel->parameters, wanted, sizeof wanted) == 0);
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        const struct ptx_declaration *found = &kernel->parameters[i];
+        CHECK(found->size == wanted[i][0] && found->alignment == wanted[i][1] && found->type == wanted[i][2]);
+    }
 }
 
+/* Its registers hide none of the variables. */
+#define USER(body) ".entry k() { .reg .b64 x;\n" body "\n}"
 #define VARIABLES                                                                                                      \
     HEADER ".global .u32 a, b = 1; .visible .const .b8 c[] = {1, 2}; .global .attribute(.managed) .u32 d;"             \
            ".global .u64 to_a = generic(a), far[2] = {0, generic(to_a) + 4}; .extern .shared .b8 s[];"                 \
            ".func f() { st.u32 [b], 1; call f; } .func g() { st.u32 [d], 1; } .global .u64 _ZTV1B[1] = {g};"
 
 TEST(variables_are_followed_through_calls_and_pointers) {
-    check_touches(VARIABLES KERNEL("mov.u64 x, s; // a"), "");
-    check_touches(VARIABLES KERNEL("ld.const.u8 x, [c+1]; call f;"), "b c");
-    check_touches(VARIABLES KERNEL("ld.u64 x, [far];"), "a to_a far");
-    check_touches(VARIABLES KERNEL("call x, (), shape;"), "d");
+    check_touches(VARIABLES USER("mov.u64 x, s; // a"), "");
+    check_touches(VARIABLES USER("ld.const.u8 x, [c+1]; call f;"), "b c");
+    check_touches(VARIABLES USER("ld.u64 x, [far];"), "a to_a far");
+    check_touches(VARIABLES USER(SHAPE "call x, (), shape;"), "d");
     CHECK_EQUAL(module.variable_count, 6);
     for (size_t i = 0; i < module.variable_count; i++) CHECK_EQUAL(module.variables[i].constant, i == 2);
 }
 
 TEST(a_declined_kernel_lists_its_variables_and_in_doubt_all) {
-    check_touches(VARIABLES KERNEL("griddepcontrol.wait; call f;"), "b");
-    check_touches(VARIABLES KERNEL("novel;"), "a b c d to_a far");
-    check_touches(VARIABLES ".extern .func other();" KERNEL("call other;"), "a b c d to_a far");
+    check_touches(VARIABLES USER("mov.u64 x, %envreg1; call f;"), "b");
+    check_touches(VARIABLES USER("{ .reg .b32 a; mov.u32 a, 1; }"), "");
+    check_touches(VARIABLES USER(".novel;"), "a b c d to_a far");
+    check_touches(VARIABLES USER("novel;"), "a b c d to_a far");
+    check_touches(VARIABLES ".extern .func other();" USER("call other;"), "a b c d to_a far");
 }
 
 TEST(compiler_tables_are_not_variables_but_their_lookalikes_are) {
@@ -213,7 +248,7 @@ TEST(compiler_tables_are_not_variables_but_their_lookalikes_are) {
 static char *long_call_chain(int functions, int kernels) {
     struct text text = {0};
     char *out;
-    rl_text_print(&text, HEADER ".func f0() { ldu.u32 a, [b]; }");
+    rl_text_print(&text, HEADER ".func f0() { ldu.u32 _, [8]; }");
     for (int i = 1; i <= functions; i++) rl_text_print(&text, ".func f%d() { call f%d; }", i, i - 1);
     for (int i = 0; i < kernels; i++) rl_text_print(&text, ".entry k%d() { call f%d; }", i, functions);
     CHECK_OK(rl_text_finish(&text, &out));
@@ -222,7 +257,7 @@ static char *long_call_chain(int functions, int kernels) {
 
 TEST(depth_costs_no_stack_and_work_is_bounded) {
     char *text = long_call_chain(100000, 1);
-    CHECK_CONTAINS(rewrite(text), "call f0" EARLY ";");
+    CHECK(strstr(rewrite(text), "call f0" EARLY ", ();"));
     free(text);
     read_text(text = long_call_chain(5000, 5000));
     CHECK(module.declined && strstr(module.declined, "tangled"));

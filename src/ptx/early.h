@@ -1,0 +1,35 @@
+/* The early-start rewrite: which kernels can have an early copy, and the module's text with those copies. */
+#ifndef REEL_PTX_EARLY_H
+#define REEL_PTX_EARLY_H
+
+#include "ptx/uses.h"
+
+/* The early copy of kernel "k" is "k" PTX_EARLY_SUFFIX. It waits for the kernels before it, ahead of any access and
+ * any return. It has one more parameter, last, a .u32: with 1 it triggers its dependents before that wait, and with 2
+ * after it. */
+#define PTX_EARLY_SUFFIX PTX_RESERVED "early"
+
+struct ptx_early_function {
+    const char *declined; /* why no kernel that reaches it starts early */
+    uint32_t effects;     /* of its instructions; once a kernel is decided, of its callees' too */
+    bool may_use_global_maps, acquires_maps;
+    bool is_copied;
+};
+
+struct ptx_early {
+    const struct ptx_outline *outline;
+    const char *declined; /* why none of the module's kernels starts early */
+    struct ptx_early_function *functions;
+    bool *needs_copy; /* for each function: it has non-coherent loads, or calls by name one that needs a copy */
+};
+
+/* These run in this order: each parsed body is judged, and each kernel decided right after rl_ptx_reach. */
+reel_status rl_ptx_early_begin(const struct ptx_outline *outline, struct ptx_early *out);
+reel_status rl_ptx_early_judge(struct ptx_early *early, uint32_t function, const struct ptx_body *body);
+/* Needs `needs_copy` spread by rl_ptx_mark_callers. Gives why the kernel has no early copy, or NULL. */
+const char *rl_ptx_early_decide(struct ptx_early *early, const struct ptx_uses *uses);
+/* Gives the module's text, raised to sm_90, with the copies appended. */
+reel_status rl_ptx_early_write(const struct ptx_early *early, char **out);
+void rl_ptx_early_free(struct ptx_early *early);
+
+#endif

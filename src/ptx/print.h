@@ -1,0 +1,23 @@
+/* Writes PTX from what was parsed. A function comes out with one scope and without comments, and assembles to the
+ * machine code of the original. */
+#ifndef REEL_PTX_PRINT_H
+#define REEL_PTX_PRINT_H
+
+#include "base/text.h"
+#include "ptx/body.h"
+
+static inline void rl_ptx_print_span(struct text *out, struct ptx_span span) {
+    rl_text_add(out, span.start, rl_span_length(span));
+}
+
+/* From the linkage to the directives. A semicolon after it makes a declaration. */
+void rl_ptx_print_signature(struct text *out, const struct ptx_body *body);
+/* One line. */
+void rl_ptx_print_instruction(struct text *out, const struct ptx_body *body, const struct ptx_instruction *instruction);
+/* The whole definition. `prologue` is PTX that goes before the first instruction and any label, or "". */
+void rl_ptx_print_function(struct text *out, const struct ptx_body *body, const char *prologue);
+
+/* Parses and prints each function's definition. What stands between them, and a body that is declined, is copied. */
+reel_status rl_ptx_print_module(const struct ptx_outline *outline, char **out);
+
+#endif
