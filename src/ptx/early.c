@@ -152,8 +152,23 @@ static void print_kernel(struct text *out, const struct ptx_body *body, uint32_t
     rl_ptx_print_function(out, body, prologue);
 }
 
+reel_status rl_ptx_early_draft(struct ptx_early *early, uint32_t function, struct ptx_body *body) {
+    struct ptx_early_function *facts = &early->functions[function];
+    if (!body->function.is_kernel || early->declined || facts->declined) return REEL_OK;
+    if (facts->effects & (PTX_CALLS | PTX_TOUCHES_ANYTHING)) return REEL_OK;
+    TRY(turn_into_copy(early, body));
+    print_kernel(&facts->draft, body, facts->effects);
+    return facts->draft.failed ? REEL_OUT_OF_MEMORY : REEL_OK;
+}
+
 /* Functions may call each other, so their declarations go to `head`, ahead of all the definitions. */
 static reel_status add_copy(const struct ptx_early *early, uint32_t function, struct text *head, struct text *copies) {
+    const struct text *draft = &early->functions[function].draft;
+    rl_text_print(copies, "\n");
+    if (draft->bytes.count) {
+        rl_text_add(copies, draft->bytes.items, draft->bytes.count);
+        return REEL_OK;
+    }
     struct ptx_body body;
     TRY(rl_ptx_parse(early->outline, function, &body));
     reel_status status = turn_into_copy(early, &body);
@@ -165,7 +180,6 @@ static reel_status add_copy(const struct ptx_early *early, uint32_t function, st
         rl_ptx_print_signature(head, &body);
         rl_text_print(head, ";\n");
     }
-    rl_text_print(copies, "\n");
     rl_ptx_body_free(&body);
     return status;
 }
@@ -191,11 +205,14 @@ reel_status rl_ptx_early_write(const struct ptx_early *early, char **out) {
         if (early->functions[i].is_copied && add_copy(early, i, &text, &copies) != REEL_OK) copies.failed = true;
     text.failed |= copies.failed;
     rl_text_add(&text, copies.bytes.items, copies.bytes.count);
+    rl_text_print(&text, "\n");
     free(copies.bytes.items);
     return rl_text_finish(&text, out);
 }
 
 void rl_ptx_early_free(struct ptx_early *early) {
+    for (size_t i = 0; early->functions && i < early->outline->functions.count; i++)
+        free(early->functions[i].draft.bytes.items);
     free(early->functions);
     free(early->needs_copy);
 }

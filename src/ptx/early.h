@@ -2,6 +2,7 @@
 #ifndef REEL_PTX_EARLY_H
 #define REEL_PTX_EARLY_H
 
+#include "base/text.h"
 #include "ptx/uses.h"
 
 /* The early copy of kernel "k" is "k" PTX_EARLY_SUFFIX. It waits for the kernels before it, ahead of any access and
@@ -14,6 +15,7 @@ struct ptx_early_function {
     uint32_t effects;     /* of its instructions; once a kernel is decided, of its callees' too */
     bool may_use_global_maps, acquires_maps;
     bool is_copied;
+    struct text draft; /* its copy, if that could be written before its callees were known */
 };
 
 struct ptx_early {
@@ -23,9 +25,11 @@ struct ptx_early {
     bool *needs_copy; /* for each function: it has non-coherent loads, or calls by name one that needs a copy */
 };
 
-/* These run in this order: each parsed body is judged, and each kernel decided right after rl_ptx_reach. */
+/* These run in this order: each parsed body is judged and drafted, and each kernel decided right after rl_ptx_reach. */
 reel_status rl_ptx_early_begin(const struct ptx_outline *outline, struct ptx_early *out);
 reel_status rl_ptx_early_judge(struct ptx_early *early, uint32_t function, const struct ptx_body *body);
+/* Spares a kernel that calls nothing a second parse. It may change the body. */
+reel_status rl_ptx_early_draft(struct ptx_early *early, uint32_t function, struct ptx_body *body);
 /* Needs `needs_copy` spread by rl_ptx_mark_callers. Gives why the kernel has no early copy, or NULL. */
 const char *rl_ptx_early_decide(struct ptx_early *early, const struct ptx_uses *uses);
 /* Gives the module's text, raised to sm_90, with the copies appended. */
