@@ -89,6 +89,7 @@ bool rl_skip_to(struct ptx_scanner *in, const char *stops) {
         if (in->kind != PTX_TOKEN_MARK) continue;
         char mark = *in->token.start;
         if (depth == 0 && strchr(stops, mark)) return true;
+        if (mark == ';') break;
         if (mark == '{' || mark == '(') depth++;
         if ((mark == '}' || mark == ')') && depth-- == 0) break;
     }

@@ -89,7 +89,7 @@ static inline struct ptx_span rl_taken_since(const struct ptx_scanner *in, const
 
 /* Takes a name or dotted word together with the dotted words that touch it, as in "ld.global.u32" and "%tid.x". */
 struct ptx_span rl_take_joined(struct ptx_scanner *in);
-/* Moves to the first of the marks in `stops` that lies outside brackets. False if there is none. */
+/* Moves to the first of the marks in `stops` that lies outside brackets. False if the statement has none. */
 bool rl_skip_to(struct ptx_scanner *in, const char *stops);
 /* Takes an opening brace and everything up to its partner, far faster than token by token. */
 bool rl_skip_braces(struct ptx_scanner *in);

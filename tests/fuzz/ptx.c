@@ -18,14 +18,20 @@ static const struct ptx_kernel *find(const struct ptx_module *module, const char
 
 static void check_rewritten(const struct ptx_module *module) {
     struct ptx_module again;
-    require(rl_ptx_read(module->rewritten, &again) == REEL_OK && !again.declined && !again.rewritten);
+    require(rl_ptx_read(module->rewritten, &again) == REEL_OK && !again.rewritten);
+    /* Beside the names of the copies, a body with nested scopes is only scanned. It may then touch anything, and a
+     * stray
+     * ".global" in it passes for a declaration. */
+    if (again.declined) {
+        require(strstr(again.declined, "global variable inside a function"));
+        return;
+    }
     require(again.version >= 78 && again.target >= 90 && again.variable_count == module->variable_count);
     for (size_t i = 0; i < module->kernel_count; i++) {
         const struct ptx_kernel *kernel = &module->kernels[i], *copy = find(&again, kernel->symbol, PTX_EARLY_SUFFIX);
         require(find(&again, kernel->symbol, "") && (copy == NULL) == (kernel->declined != NULL));
         if (!copy) continue;
         require(copy->parameter_count == kernel->parameter_count + 1);
-        /* A callee with nested scopes is not parsed beside the names of the copies, and may then touch anything. */
         require(copy->variable_count == kernel->variable_count || copy->variable_count == again.variable_count);
         struct ptx_body body;
         require(rl_ptx_parse(&again.outline, copy->function, &body) == REEL_OK && !body.declined);

@@ -276,6 +276,7 @@ TEST(a_body_that_is_not_understood_is_declined) {
         {"top: brx.idx a, top;", "branches"},
         {".novel;", "directive"},
         {"ret", "syntax"},
+        {"novel (a; ret; b);", "syntax"},
         {"@1 ret;", "syntax"},
         {".const .u64 where = g;", "syntax"},
         {"{ .reg .b32 a; } // $reel_", "keeps for itself"},
