@@ -22,16 +22,30 @@ set(reel_warnings -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $<$<BO
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(reel_objects OBJECT ${sources})
 set_target_properties(reel_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(reel_objects PRIVATE include src)
-target_compile_definitions(reel_objects PRIVATE _GNU_SOURCE REEL_VERSION_TEXT="${PROJECT_VERSION}")
-target_compile_options(reel_objects PRIVATE ${reel_warnings} -fno-semantic-interposition)
 
 # Text that the library carries: its own kernels for the GPU, and what the CPU device compiles kernels against.
 reel_embed(reel_objects builtin_ptx src/kernels/builtin.ptx)
 file(GLOB prelude CONFIGURE_DEPENDS src/cpu/prelude/*)
 reel_embed_folder(reel_objects prelude ${prelude})
 
-add_library(reel SHARED $<TARGET_OBJECTS:reel_objects>)
+# An eager launch passes through a dozen small files, and inlining across them saves a third of what Reel adds to the
+# driver's call. So an optimised shared library is compiled apart: such objects would tie the users of the static
+# library to this compiler.
+if(CMAKE_BUILD_TYPE MATCHES "^Rel")
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT inlines_across_files)
+endif()
+if(inlines_across_files)
+    add_library(reel SHARED $<TARGET_PROPERTY:reel_objects,SOURCES>)
+    set_target_properties(reel PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+else()
+    add_library(reel SHARED $<TARGET_OBJECTS:reel_objects>)
+endif()
+foreach(target reel_objects reel)
+    target_include_directories(${target} PRIVATE include src)
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE REEL_VERSION_TEXT="${PROJECT_VERSION}")
+    target_compile_options(${target} PRIVATE ${reel_warnings} -fno-semantic-interposition)
+endforeach()
 add_library(reel_static STATIC $<TARGET_OBJECTS:reel_objects>)
 add_library(reel::reel ALIAS reel)
 add_library(reel::reel_static ALIAS reel_static)

@@ -1,8 +1,10 @@
 /* What a device must do. It sees plain data with checked arguments, never a handle, and never calls upward.
  *
- * Any thread may call any function, several at once, also on one queue or fence. An executable is given to one call
- * at a time. Nothing is freed, unloaded or destroyed while queued work uses it, unless the device was lost. The ops
- * and plans passed in are good only during the call. A failure states its cause and leaves nothing behind. */
+ * Any thread may call any function, several at once. An executable is given to one call at a time. So is a queue,
+ * except that others may meanwhile sync it, poll it, or record a fence without a time on it. Nothing but a fence is
+ * freed, unloaded or destroyed while queued work uses it, unless the device was lost. No function waits for the work of
+ * a queue that it was not given, except where its comment says so. The ops and plans passed in are good only during the
+ * call. A failure states its cause and leaves nothing behind. */
 #ifndef REEL_DEVICE_TABLE_H
 #define REEL_DEVICE_TABLE_H
 
@@ -31,8 +33,15 @@ enum { KNOWN_NATIVE_FLAGS = 0xF };
 
 enum { MEMORY_HOST = 1, MEMORY_ZEROED = 2 };
 
+/* How far to go in giving freed memory and unloaded programs back to the system. */
+enum trim {
+    TRIM_WITHOUT_WAITING,
+    TRIM_WHILE_IDLE, /* as far as Reel knows, no queue has work */
+    TRIM_ALL,        /* it may wait for the whole device */
+};
+
 /* What an executable is built from. There is at least one op. */
-struct blueprint {
+struct build_input {
     const struct op *ops;
     const struct plan *plan;
     uint64_t native_flags;
@@ -73,7 +82,10 @@ struct backend_calls {
     /* `size` is at least 1. The memory is aligned to 256 bytes and ready for every queue on return. */
     reel_status (*allocate)(struct backend *backend, size_t size, uint32_t flags, void **out);
     reel_status (*free)(struct backend *backend, void *address, uint32_t flags);
+    /* NULL on a device whose `free` and `unload` give everything back at once. */
+    reel_status (*trim)(struct backend *backend, enum trim depth);
 
+    /* The next two may wait for the whole device. */
     reel_status (*compile)(struct backend *backend, const struct source *source, struct program **out);
     reel_status (*load)(struct backend *backend, const void *image, size_t size, struct program **out);
     /* For an opaque program only; NULL on a device that has none. Sets the address and the size. */
@@ -89,9 +101,10 @@ struct backend_calls {
     void *(*queue_take_work_area)(struct queue *queue);
     /* Any op without a body. It may wait for room in the queue. */
     reel_status (*queue_op)(struct queue *queue, const struct op *op);
-    reel_status (*queue_sync)(struct queue *queue); /* for the work queued so far */
-    /* These two wait for no work, only for room in the queue. A wait is for the fence as it was last recorded, whatever
-     * becomes of it afterwards. */
+    reel_status (*queue_sync)(struct queue *queue);                 /* for the work queued so far */
+    reel_status (*queue_poll)(struct queue *queue, bool *out_idle); /* waits for nothing */
+    /* These two wait for no work, only for room in the queue, and a fence without a time needs none. A wait is for the
+     * fence as it was last recorded, whatever becomes of it afterwards. */
     reel_status (*queue_record)(struct queue *queue, struct fence *fence);
     reel_status (*queue_wait)(struct queue *queue, struct fence *fence);
 
@@ -102,7 +115,7 @@ struct backend_calls {
     reel_status (*fence_elapsed)(struct fence *start, struct fence *end, double *out_seconds); /* both have passed */
 
     /* `out_bytes` is the device memory that the executable holds. */
-    reel_status (*build)(struct backend *backend, const struct blueprint *blueprint, struct executable **out,
+    reel_status (*build)(struct backend *backend, const struct build_input *input, struct executable **out,
                          size_t *out_bytes);
     /* Gives a node new bytes and a new shape, for later launches only; kind, kernel and byte count are the same.
      * After a failure that node is undefined until it is patched again, and the others are as they were. */

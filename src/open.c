@@ -3,10 +3,12 @@
 #include "cpu/cpu.h"
 #include "cuda/gpu.h"
 #include "observe/observe.h"
+#include "runtime/core/call.h"
+#include "runtime/stream/devices.h"
 
 static reel_status check_caller(const void *out) {
     TRY(rl_check_not_barred());
-    NEED(out);
+    TRY(NOT_NULL(out));
     return REEL_OK;
 }
 
@@ -42,17 +44,13 @@ static reel_status open_backend(const char *spec, struct backend **out) {
                 spec);
 }
 
-static reel_status prepare(struct device *device, const void *user) {
-    return rl_observe(device, ((const reel_device_options *)user)->check);
-}
-
 static reel_status open_device(const reel_device_options *options, reel_device *out) {
     reel_device_options chosen = options ? *options : (reel_device_options){0};
     struct backend *backend;
     TRY(check_caller(out));
     TRY(rl_check_reserved(chosen.reserved));
     TRY(open_backend(chosen.spec, &backend));
-    return rl_device_create(backend, prepare, &chosen, out);
+    return rl_device_create(backend, &chosen, rl_observe, out);
 }
 
 reel_status reel_device_open(const reel_device_options *options, reel_device *out) {

@@ -1,4 +1,4 @@
-/* Handles. These functions take any handle's `id`, never block, and act at once in a capture.
+/* Handles. These functions take any handle's `id`, wait for no work, and act at once in a capture.
  * Handles are small values. Zero is no object; a released one gives REEL_STALE, never a crash.
  * Queued work and graphs keep alive what they use. A slice is its buffer's handle,
  * and a kernel or a module's variable belongs to its module: none needs a release. */
@@ -44,7 +44,7 @@ typedef struct reel_buffer {
 reel_status reel_retain(uint64_t id);
 /* Drops a reference; with the last, the handle is stale. 0 is allowed. What nothing uses any more is
  * gone after reel_device_sync, which reports it if freeing failed. A stream's open capture is
- * discarded, and its open step launched. */
+ * discarded, and its open step launched, which may wait for room. */
 reel_status reel_release(uint64_t id);
 /* Names the object in errors, pictures and traces. The text is copied. */
 reel_status reel_set_label(uint64_t id, const char *label);

@@ -1,7 +1,8 @@
 /* Steps: graphs without managing graphs.
  * Put the two calls around a loop body. Its ops are recorded, matched with a kept graph, patched where they differ, and
- * launched. Anything may change from round to round. The ops count as queued: a sync, a download, an event, a native op
- * or a conflicting op on another stream launches them first. On a shared stream each op is queued at once. */
+ * launched. Anything may change from round to round. The ops count as queued: a sync, a download, a large upload, an
+ * event, a native op or a conflicting op on another stream launches them first. On a shared stream each op is queued at
+ * once. */
 #ifndef REEL_STEP_H
 #define REEL_STEP_H
 

@@ -11,9 +11,6 @@ enum { MESSAGE_BYTES = 8192 };
 
 /* For code that runs rarely, and would slow its caller by being inlined. */
 #define COLD __attribute__((cold, noinline))
-#define OUT_OF_LINE __attribute__((noinline)) /* for the long way beside a short one */
-/* For the way of every launch. The driver's code drives it out of the cache each time, so it is laid out together. */
-#define HOT __attribute__((hot))
 
 /* States the cause of a failure. The arguments may include rl_cause(), to add context to it. The cause is
  * always valid UTF-8: a broken character, such as one that "%.64s" cut, becomes U+FFFD. */

@@ -3,10 +3,12 @@
 #define REEL_BASE_RESOURCE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 struct resource {
     size_t references;
-    char *label; /* the user's, or NULL */
+    uint64_t number; /* counts up from 1, so no other resource of its device ever has the same */
+    char *label;     /* the user's, or NULL */
     void (*on_unused)(struct resource *resource);
 };
 

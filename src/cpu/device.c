@@ -1,4 +1,5 @@
 /* The CPU device's table: the machine, its memory, and the way to the other parts. */
+#include "base/descriptor.h"
 #include "cpu/builtin.h"
 #include "cpu/cpu.h"
 #include "cpu/executable.h"
@@ -105,10 +106,10 @@ static reel_status fence_elapsed(struct fence *start, struct fence *end, double 
     return REEL_OK;
 }
 
-static reel_status build(struct backend *backend, const struct blueprint *blueprint, struct executable **out,
+static reel_status build(struct backend *backend, const struct build_input *input, struct executable **out,
                          size_t *out_bytes) {
     struct cpu_executable *executable;
-    TRY(rl_cpu_executable_build((struct cpu_device *)backend, blueprint->ops, blueprint->plan, &executable));
+    TRY(rl_cpu_executable_build((struct cpu_device *)backend, input->ops, input->plan, &executable));
     *out = (struct executable *)executable;
     *out_bytes = 0; /* work areas belong to the queues */
     return REEL_OK;
@@ -132,7 +133,7 @@ static void close_device(struct backend *backend) {
     rl_cpu_fft_cache_free(&device->fft_plans);
     pthread_mutex_destroy(&device->queues_lock);
     pthread_mutex_destroy(&device->loss_lock);
-    free(device->queues.items);
+    rl_map_free(&device->queues);
     free(device);
 }
 
@@ -148,6 +149,7 @@ static const struct backend_calls CALLS = {
     .queue_destroy = rl_cpu_queue_destroy,
     .queue_op = rl_cpu_queue_op,
     .queue_sync = rl_cpu_queue_sync,
+    .queue_poll = rl_cpu_queue_poll,
     .queue_record = rl_cpu_queue_record,
     .queue_wait = rl_cpu_queue_wait,
     .fence_create = fence_create,
@@ -182,7 +184,9 @@ static reel_status count_threads(size_t *out) {
 
 /* Leaves `name` as it is on a machine that does not say. */
 static void read_model_name(char *name, size_t size) {
+    rl_standard_streams_reserve();
     FILE *file = fopen("/proc/cpuinfo", "re");
+    rl_standard_streams_release();
     if (!file) return;
     char line[256];
     int start = 0;

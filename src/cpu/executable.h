@@ -6,7 +6,7 @@
 #include "cpu/task.h"
 
 struct cpu_node {
-    struct ticket ticket;
+    struct job_ticket ticket;
     struct task task;
     unsigned char *bytes;
     uint32_t after;                            /* the node after this one and its body */

@@ -43,8 +43,8 @@ reel_status rl_thread_start(pthread_t *out, void *(*main)(void *user), void *use
 }
 
 /* Takes the ticket that `link` points at. The lock is held before and after. */
-static void run_ticket(struct pool *pool, struct ticket **link, size_t worker) {
-    struct ticket *ticket = *link;
+static void run_ticket(struct pool *pool, struct job_ticket **link, size_t worker) {
+    struct job_ticket *ticket = *link;
     struct job *job = ticket->job;
     *link = ticket->next;
     pthread_mutex_unlock(&pool->lock);
@@ -91,9 +91,9 @@ void rl_cpu_pool_stop(struct pool *pool) {
     pthread_mutex_destroy(&pool->lock);
 }
 
-void rl_cpu_pool_post(struct pool *pool, struct job *job, struct ticket *ticket) {
+void rl_cpu_pool_post(struct pool *pool, struct job *job, struct job_ticket *ticket) {
     pthread_mutex_lock(&pool->lock);
-    *ticket = (struct ticket){pool->tickets, job};
+    *ticket = (struct job_ticket){pool->tickets, job};
     pool->tickets = ticket;
     job->unfinished++;
     pthread_mutex_unlock(&pool->lock);
@@ -104,7 +104,7 @@ void rl_cpu_pool_post(struct pool *pool, struct job *job, struct ticket *ticket)
 void rl_cpu_pool_finish(struct pool *pool, struct job *job, size_t worker) {
     pthread_mutex_lock(&pool->lock);
     while (job->unfinished) {
-        struct ticket **link = &pool->tickets;
+        struct job_ticket **link = &pool->tickets;
         while (*link && (*link)->job != job) link = &(*link)->next;
         if (*link)
             run_ticket(pool, link, worker);
@@ -121,7 +121,7 @@ struct shared_loop {
     _Atomic uint64_t next;
 };
 
-static void run_stretches(struct job *job, struct ticket *ticket, size_t worker) {
+static void run_stretches(struct job *job, struct job_ticket *ticket, size_t worker) {
     (void)ticket, (void)worker;
     struct shared_loop *shared = (struct shared_loop *)job;
     const struct loop *loop = shared->loop;
@@ -136,7 +136,7 @@ static void share_loop(struct pool *pool, size_t threads, const struct loop *loo
     uint64_t left = loop->count - first;
     size_t helpers = (size_t)MIN(threads, left) - 1;
     struct shared_loop shared = {{run_stretches, 0}, loop, MAX(left / (threads * STRETCHES_PER_THREAD), 1), first};
-    struct ticket tickets[CPU_MAX_THREADS];
+    struct job_ticket tickets[CPU_MAX_THREADS];
     (void)rl_cpu_pool_hire(pool, helpers); /* with fewer it is only slower */
     for (size_t i = 0; i < helpers; i++) rl_cpu_pool_post(pool, &shared.job, &tickets[i]);
     run_stretches(&shared.job, NULL, 0);

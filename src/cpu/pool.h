@@ -10,21 +10,21 @@
 enum { CPU_MAX_THREADS = 256 };
 
 /* A piece of a job that any thread may take. */
-struct ticket {
-    struct ticket *next;
+struct job_ticket {
+    struct job_ticket *next;
     struct job *job;
 };
 
 struct job {
     /* `worker` tells apart the threads of one pool: its helpers count from 1. */
-    void (*run)(struct job *job, struct ticket *ticket, size_t worker);
+    void (*run)(struct job *job, struct job_ticket *ticket, size_t worker);
     size_t unfinished; /* tickets; guarded by the pool's lock */
 };
 
 struct pool {
     pthread_mutex_t lock;
     pthread_cond_t for_helpers, for_owners;
-    struct ticket *tickets;
+    struct job_ticket *tickets;
     ARRAY(pthread_t) helpers;
     size_t numbered; /* helpers that have taken their number */
     bool stopping;
@@ -41,7 +41,7 @@ struct pool {
 reel_status rl_cpu_pool_hire(struct pool *pool, size_t helpers);
 void rl_cpu_pool_stop(struct pool *pool);
 /* For the job's owner, and for its running tickets. */
-void rl_cpu_pool_post(struct pool *pool, struct job *job, struct ticket *ticket);
+void rl_cpu_pool_post(struct pool *pool, struct job *job, struct job_ticket *ticket);
 /* Returns when every ticket of the job has run. Meanwhile it takes those of no other job, which might block. */
 void rl_cpu_pool_finish(struct pool *pool, struct job *job, size_t worker);
 

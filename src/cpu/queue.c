@@ -225,10 +225,17 @@ reel_status rl_cpu_queue_sync(struct queue *handle) {
     return rl_cpu_check(queue->device);
 }
 
+reel_status rl_cpu_queue_poll(struct queue *handle, bool *out_idle) {
+    struct cpu_queue *queue = (struct cpu_queue *)handle;
+    *out_idle = rl_cpu_place_is_passed(end_of(queue));
+    return rl_cpu_check(queue->device);
+}
+
 void rl_cpu_settle(struct cpu_device *device) {
     if (!rl_cpu_is_lost(device)) return;
     pthread_mutex_lock(&device->queues_lock);
-    for (size_t i = 0; i < device->queues.count; i++) rl_cpu_place_await(end_of(device->queues.items[i]));
+    for (size_t i = 0; i < device->queues.count; i++)
+        rl_cpu_place_await(end_of(rl_map_pointer(device->queues.entries[i].key)));
     pthread_mutex_unlock(&device->queues_lock);
 }
 
@@ -245,7 +252,7 @@ reel_status rl_cpu_queue_create(struct backend *backend, int priority, struct qu
                                 .has_room = PTHREAD_COND_INITIALIZER};
     reel_status status = rl_progress_create(&queue->progress);
     pthread_mutex_lock(&device->queues_lock);
-    if (status == REEL_OK) status = PUSH(device->queues, queue);
+    if (status == REEL_OK) status = rl_map_put(&device->queues, (uintptr_t)queue, 0);
     pthread_mutex_unlock(&device->queues_lock);
     if (status == REEL_OK)
         *out = (struct queue *)queue;
@@ -264,8 +271,7 @@ reel_status rl_cpu_queue_destroy(struct queue *handle) {
     rl_cpu_pool_stop(&queue->crew);
 
     pthread_mutex_lock(&device->queues_lock);
-    for (size_t i = 0; i < device->queues.count; i++)
-        if (device->queues.items[i] == queue) REMOVE_AT(device->queues, i);
+    rl_map_remove(&device->queues, (uintptr_t)queue);
     pthread_mutex_unlock(&device->queues_lock);
 
     rl_progress_drop(queue->progress);

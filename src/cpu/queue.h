@@ -8,6 +8,7 @@ reel_status rl_cpu_queue_create(struct backend *backend, int priority, struct qu
 reel_status rl_cpu_queue_destroy(struct queue *handle);
 reel_status rl_cpu_queue_op(struct queue *handle, const struct op *op);
 reel_status rl_cpu_queue_sync(struct queue *handle);
+reel_status rl_cpu_queue_poll(struct queue *handle, bool *out_idle);
 reel_status rl_cpu_queue_record(struct queue *handle, struct fence *fence_handle);
 reel_status rl_cpu_queue_wait(struct queue *handle, struct fence *fence_handle);
 reel_status rl_cpu_queue_launch(struct queue *handle, struct executable *executable_handle);

@@ -2,7 +2,7 @@
  * a GPU, so an edge that is missing shows. */
 #include "cpu/executable.h"
 
-struct launch {
+struct graph_run {
     struct cpu_executable *executable;
     struct pool *crew;
     unsigned char *work;
@@ -11,16 +11,16 @@ struct launch {
 
 struct body {
     struct job job;
-    const struct launch *launch;
+    const struct graph_run *launch;
 };
 
-static void run_body(const struct launch *launch, uint32_t first, uint32_t end, size_t worker);
+static void run_body(const struct graph_run *launch, uint32_t first, uint32_t end, size_t worker);
 
 static uint32_t read_selector(const uint32_t *selector) {
     return __atomic_load_n(selector, __ATOMIC_ACQUIRE);
 }
 
-static void run_switch(const struct launch *launch, uint32_t index, size_t worker) {
+static void run_switch(const struct graph_run *launch, uint32_t index, size_t worker) {
     const struct cpu_node *nodes = launch->executable->nodes;
     uint32_t value = read_selector(((const struct switch_op *)nodes[index].bytes)->selector);
     for (uint32_t i = index + 1; i < nodes[index].after; i = nodes[i].after) {
@@ -29,7 +29,7 @@ static void run_switch(const struct launch *launch, uint32_t index, size_t worke
     }
 }
 
-static void run_while(const struct launch *launch, uint32_t index, size_t worker) {
+static void run_while(const struct graph_run *launch, uint32_t index, size_t worker) {
     const struct cpu_node *node = &launch->executable->nodes[index];
     const struct while_op *loop = (const struct while_op *)node->bytes;
     for (uint64_t round = 0; round < loop->max_rounds; round++) {
@@ -38,7 +38,7 @@ static void run_while(const struct launch *launch, uint32_t index, size_t worker
     }
 }
 
-static void run_node(const struct launch *launch, uint32_t index, size_t worker) {
+static void run_node(const struct graph_run *launch, uint32_t index, size_t worker) {
     struct cpu_device *device = launch->executable->device;
     const struct cpu_node *node = &launch->executable->nodes[index];
     if (rl_cpu_is_lost(device)) return;
@@ -70,13 +70,13 @@ static struct cpu_node *release_dependents(struct body *body, const struct cpu_n
     return first;
 }
 
-static void run_chain(struct job *job, struct ticket *ticket, size_t worker) {
+static void run_chain(struct job *job, struct job_ticket *ticket, size_t worker) {
     struct body *body = (struct body *)job;
     for (struct cpu_node *node = (struct cpu_node *)ticket; node; node = release_dependents(body, node))
         run_node(body->launch, (uint32_t)(node - body->launch->executable->nodes), worker);
 }
 
-static void run_body(const struct launch *launch, uint32_t first, uint32_t end, size_t worker) {
+static void run_body(const struct graph_run *launch, uint32_t first, uint32_t end, size_t worker) {
     struct cpu_node *nodes = launch->executable->nodes;
     if (first == end) return;
     if (!nodes[first].branches) {
@@ -92,5 +92,5 @@ static void run_body(const struct launch *launch, uint32_t first, uint32_t end, 
 
 void rl_cpu_executable_run(struct cpu_executable *executable, struct pool *crew, unsigned char *work,
                            size_t work_bytes) {
-    run_body(&(struct launch){executable, crew, work, work_bytes}, 0, executable->count, 0);
+    run_body(&(struct graph_run){executable, crew, work, work_bytes}, 0, executable->count, 0);
 }

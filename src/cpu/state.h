@@ -2,6 +2,7 @@
 #ifndef REEL_CPU_STATE_H
 #define REEL_CPU_STATE_H
 
+#include "base/map.h"
 #include "cpu/fft.h"
 #include "cpu/pool.h"
 #include "device.h"
@@ -17,7 +18,7 @@ struct cpu_device {
     _Atomic enum { BLAS_UNTRIED, BLAS_LOADED, BLAS_ABSENT } blas; /* chosen once, so that results never change */
 
     pthread_mutex_t queues_lock; /* a queue's own thread never takes it */
-    ARRAY(struct cpu_queue *) queues;
+    struct map queues;           /* a set of their addresses */
 
     pthread_mutex_t loss_lock;
     atomic_bool lost;

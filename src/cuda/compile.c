@@ -36,7 +36,7 @@ struct library rl_nvrtc_library = {
 
 enum { MAX_OWN_OPTIONS = 8 };
 
-struct job {
+struct compile_job {
     const struct source *source;
     int version; /* NVRTC's, written like the driver's */
     bool wants_cubin;
@@ -59,13 +59,13 @@ static const char *value_of(const char *flag, const char *brief, const char *ful
     return flag + strlen(name) + strspn(flag + strlen(name), "= ");
 }
 
-static bool user_gave(const struct job *job, const char *brief, const char *full) {
+static bool user_gave(const struct compile_job *job, const char *brief, const char *full) {
     for (const char *const *flag = job->source->flags; *flag; flag++)
         if (value_of(*flag, brief, full)) return true;
     return false;
 }
 
-static reel_status choose_target(struct job *job, int capability) {
+static reel_status choose_target(struct compile_job *job, int capability) {
     int count = 0, *known, best = 0;
     TRY(checked(nvrtc.GetNumSupportedArchs(&count)));
     TRY(NEW(known, (size_t)count));
@@ -82,7 +82,7 @@ static reel_status choose_target(struct job *job, int capability) {
     return REEL_OK;
 }
 
-static bool use_headers_under(struct job *job, const char *root) {
+static bool use_headers_under(struct compile_job *job, const char *root) {
     char sample[PATH_MAX + 32];
     snprintf(sample, sizeof sample, "%s/include/cuda_fp16.h", root);
     if (access(sample, R_OK) != 0) return false;
@@ -92,7 +92,7 @@ static bool use_headers_under(struct job *job, const char *root) {
 }
 
 /* Those that came with this NVRTC are best. Debian's package puts them among the system's. */
-static void find_toolkit_headers(struct job *job) {
+static void find_toolkit_headers(struct compile_job *job) {
     char root[PATH_MAX];
     if (realpath(rl_nvrtc_library.path, root)) {
         for (int level = 0; level < 2; level++) {
@@ -106,14 +106,15 @@ static void find_toolkit_headers(struct job *job) {
     use_headers_under(job, "/usr");
 }
 
-static reel_status place_source(struct job *job) {
+static reel_status place_source(struct compile_job *job) {
     const char *folder = job->source->folder, *name = job->source->name, *slash = strrchr(name, '/');
-    int length = folder && *folder ? snprintf(job->path, sizeof job->path, "%s/%s", folder, slash ? slash + 1 : name)
-                                   : snprintf(job->path, sizeof job->path, "%s", name);
+    int length = folder && *folder ? snprintf(job->path, sizeof job->path, "%s%s/%s", rl_compiler_path_prefix(folder),
+                                              folder, slash ? slash + 1 : name)
+                                   : snprintf(job->path, sizeof job->path, "%s%s", rl_compiler_path_prefix(name), name);
     return length < PATH_MAX ? REEL_OK : FAIL(REEL_INVALID, "the source's path is longer than %d bytes", PATH_MAX - 1);
 }
 
-static reel_status gather_options(struct job *job, int capability) {
+static reel_status gather_options(struct compile_job *job, int capability) {
     const char *own[MAX_OWN_OPTIONS], **next = own;
     if (!user_gave(job, "-arch", "--gpu-architecture")) {
         TRY(choose_target(job, capability));
@@ -137,7 +138,7 @@ static reel_status gather_options(struct job *job, int capability) {
     return REEL_OK;
 }
 
-static struct digest key_of(const struct job *job) {
+static struct digest key_of(const struct compile_job *job) {
     struct digester digester;
     rl_digest_begin(&digester);
     /* The version leaves out the patch level, which the file shows. */
@@ -155,7 +156,7 @@ static struct digest key_of(const struct job *job) {
     return rl_digest_end(&digester);
 }
 
-static reel_status report(const struct job *job, nvrtcProgram program, nvrtcResult result) {
+static reel_status report(const struct compile_job *job, nvrtcProgram program, nvrtcResult result) {
     if (result == NVRTC_ERROR_OUT_OF_MEMORY) return checked(result);
     size_t size = 0;
     char *log;
@@ -170,7 +171,7 @@ static reel_status report(const struct job *job, nvrtcProgram program, nvrtcResu
 }
 
 /* A virtual architecture of the user's has no cubin. */
-static reel_status add_image(const struct job *job, nvrtcProgram program, struct text *product) {
+static reel_status add_image(const struct compile_job *job, nvrtcProgram program, struct text *product) {
     size_t size = 0;
     if (job->wants_cubin) TRY(checked(nvrtc.GetCUBINSize(program, &size)));
     bool is_cubin = size > 0;
@@ -185,7 +186,7 @@ static reel_status add_image(const struct job *job, nvrtcProgram program, struct
     return status;
 }
 
-static reel_status run(const struct job *job, nvrtcProgram program, struct text *product) {
+static reel_status run(const struct compile_job *job, nvrtcProgram program, struct text *product) {
     for (const char *const *kernel = job->source->kernels; *kernel; kernel++)
         TRY(checked(nvrtc.AddNameExpression(program, *kernel)));
     nvrtcResult result = nvrtc.CompileProgram(program, (int)job->options.count, job->options.items);
@@ -199,7 +200,7 @@ static reel_status run(const struct job *job, nvrtcProgram program, struct text 
     return add_image(job, program, product);
 }
 
-static reel_status compile(const struct job *job, struct blob *out) {
+static reel_status compile(const struct compile_job *job, struct blob *out) {
     const char *names[STANDARD_HEADER_COUNT], *texts[STANDARD_HEADER_COUNT];
     for (size_t i = 0; i < STANDARD_HEADER_COUNT; i++) {
         names[i] = rl_standard_headers[i].name;
@@ -218,7 +219,7 @@ static reel_status compile(const struct job *job, struct blob *out) {
     return rl_text_finish(&product, &out->bytes);
 }
 
-static void follow_forced_includes(const struct job *job, struct include_search *search) {
+static void follow_forced_includes(const struct compile_job *job, struct include_search *search) {
     for (const char *const *flag = job->source->flags; *flag; flag++) {
         const char *header = value_of(*flag, "-include", "--pre-include");
         if (value_of(*flag, "-use-pch", "--use-pch")) search->incomplete = true;
@@ -230,7 +231,8 @@ static void follow_forced_includes(const struct job *job, struct include_search 
     }
 }
 
-static void store(const struct job *job, const struct digest *key, const struct blob *product, uint64_t started) {
+static void store(const struct compile_job *job, const struct digest *key, const struct blob *product,
+                  uint64_t started) {
     const char **folders;
     if (NEW(folders, job->options.count) != REEL_OK) return;
     struct include_search search = {.folders = folders};
@@ -249,7 +251,7 @@ static void store(const struct job *job, const struct digest *key, const struct 
     free(folders);
 }
 
-static reel_status produce(struct job *job, int capability, int driver_version, struct blob *product) {
+static reel_status produce(struct compile_job *job, int capability, int driver_version, struct blob *product) {
     int major = 0, minor = 0;
     TRY(checked(nvrtc.Version(&major, &minor)));
     job->version = major * 1000 + minor * 10;
@@ -291,7 +293,7 @@ reel_status rl_nvrtc_compile(const struct source *source, int compute_capability
                              struct compiled *out) {
     *out = (struct compiled){0};
     TRY(rl_nvrtc_load(compute_capability, driver_version));
-    struct job job = {.source = source};
+    struct compile_job job = {.source = source};
     reel_status status = produce(&job, compute_capability, driver_version, &out->image);
     free(job.options.items);
     if (status == REEL_OK) status = split(source, out);

@@ -21,7 +21,7 @@ struct repeat_job {
     uint64_t *rounds, step;
 };
 
-union job {
+union condition_job {
     struct decide_job decide;
     struct repeat_job repeat;
 };
@@ -74,13 +74,13 @@ static reel_status load_locked(struct gpu *gpu) {
     return status;
 }
 
-static reel_status prepare_site(struct gpu *gpu, struct site *site, size_t kernels) {
+static reel_status prepare_site(struct gpu *gpu, struct node_state *state, size_t kernels) {
     pthread_mutex_lock(&gpu->vendor_lock);
     reel_status status = load_locked(gpu);
     pthread_mutex_unlock(&gpu->vendor_lock);
     TRY(status);
-    TRY(RESERVE(site->nodes, kernels));
-    return (site->condition = rl_allocate(kernels, sizeof(union job))) ? REEL_OK : REEL_OUT_OF_MEMORY;
+    TRY(RESERVE(state->nodes, kernels));
+    return (state->condition = rl_allocate(kernels, sizeof(union condition_job))) ? REEL_OK : REEL_OUT_OF_MEMORY;
 }
 
 static CUDA_KERNEL_NODE_PARAMS one_thread(CUfunction function, void **job) {
@@ -94,13 +94,13 @@ static CUDA_KERNEL_NODE_PARAMS one_thread(CUfunction function, void **job) {
                                      .kernelParams = job};
 }
 
-/* Adds the kernel for the site's next job. */
-static reel_status add_decider(const struct builder *builder, struct site *site, CUfunction function,
-                               struct entry *entry) {
-    void *job = (union job *)site->condition + site->nodes.count;
+/* Adds the kernel for the node's next job. */
+static reel_status add_decider(const struct builder *builder, struct node_state *state, CUfunction function,
+                               struct insertion_point *entry) {
+    void *job = (union condition_job *)state->condition + state->nodes.count;
     CUDA_KERNEL_NODE_PARAMS parameters = one_thread(function, &job);
     TRY(rl_add_kernel_node(entry, &parameters, builder->plan->may_start_early));
-    site->nodes.items[site->nodes.count++] = entry->after[0];
+    state->nodes.items[state->nodes.count++] = entry->after[0];
     return REEL_OK;
 }
 
@@ -113,7 +113,7 @@ static struct builder for_bodies_of(const struct builder *builder, size_t index)
 
 /* Adds the conditional node for the op at `index`, with its body. `inside` is left behind that body. */
 static reel_status add_conditional(const struct builder *builder, size_t index, CUgraphConditionalHandle handle,
-                                   struct entry *entry, struct entry *inside) {
+                                   struct insertion_point *entry, struct insertion_point *inside) {
     CUgraphNodeParams parameters = {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL};
     CUgraphNode node;
     parameters.conditional.handle = handle;
@@ -127,25 +127,25 @@ static reel_status add_conditional(const struct builder *builder, size_t index, 
     return rl_add_body(builder, index + 1, rl_op_after(builder->ops, index), inside);
 }
 
-reel_status rl_add_switch(const struct builder *builder, size_t index, struct entry *entry) {
+reel_status rl_add_switch(const struct builder *builder, size_t index, struct insertion_point *entry) {
     struct gpu *gpu = builder->executable->gpu;
-    struct site *site = &builder->executable->sites[index];
+    struct node_state *state = &builder->executable->states[index];
     const struct op *ops = builder->ops;
     size_t end = rl_op_after(ops, index), count = 0;
     for (size_t i = index + 1; i < end; i = rl_op_after(ops, i)) count++;
     size_t kernels = (count + CASES_FOR_A_KERNEL - 1) / CASES_FOR_A_KERNEL;
-    TRY(prepare_site(gpu, site, kernels));
-    union job *jobs = site->condition;
+    TRY(prepare_site(gpu, state, kernels));
+    union condition_job *jobs = state->condition;
     for (size_t i = index + 1, number = 0; i < end; i = rl_op_after(ops, i), number++) {
         struct decide_job *job = &jobs[number / CASES_FOR_A_KERNEL].decide;
         job->selector = ((const struct switch_op *)ops[index].bytes)->selector;
         job->cases[job->count].values = *(const struct case_op *)ops[i].bytes;
         TRY(CU(GraphConditionalHandleCreate, &job->cases[job->count++].handle, entry->graph, gpu->context, 0, 0));
     }
-    for (size_t i = 0; i < kernels; i++) TRY(add_decider(builder, site, gpu->decide, entry));
+    for (size_t i = 0; i < kernels; i++) TRY(add_decider(builder, state, gpu->decide, entry));
     struct builder inner = for_bodies_of(builder, index);
     for (size_t i = index + 1, number = 0; i < end; i = rl_op_after(ops, i), number++) {
-        struct entry inside = {0};
+        struct insertion_point inside = {0};
         TRY(add_conditional(&inner, i,
                             jobs[number / CASES_FOR_A_KERNEL].decide.cases[number % CASES_FOR_A_KERNEL].handle, entry,
                             &inside));
@@ -153,32 +153,32 @@ reel_status rl_add_switch(const struct builder *builder, size_t index, struct en
     return REEL_OK;
 }
 
-reel_status rl_add_while(const struct builder *builder, size_t index, struct entry *entry) {
+reel_status rl_add_while(const struct builder *builder, size_t index, struct insertion_point *entry) {
     struct gpu *gpu = builder->executable->gpu;
-    struct site *site = &builder->executable->sites[index];
+    struct node_state *state = &builder->executable->states[index];
     const struct while_op *loop = builder->ops[index].bytes;
     struct repeat_job job = {.selector = loop->selector, .max_rounds = loop->max_rounds};
-    struct entry inside = {0};
+    struct insertion_point inside = {0};
     void *rounds;
-    TRY(prepare_site(gpu, site, 2));
+    TRY(prepare_site(gpu, state, 2));
     TRY(rl_executable_allocate(builder->executable, sizeof *job.rounds, &rounds));
     TRY(CU(GraphConditionalHandleCreate, &job.handle, entry->graph, gpu->context, 0, 0));
     job.rounds = rounds;
-    for (union job *jobs = site->condition; job.step < 2; job.step++) jobs[job.step].repeat = job;
-    TRY(add_decider(builder, site, gpu->repeat, entry));
+    for (union condition_job *jobs = state->condition; job.step < 2; job.step++) jobs[job.step].repeat = job;
+    TRY(add_decider(builder, state, gpu->repeat, entry));
     struct builder inner = for_bodies_of(builder, index);
     TRY(add_conditional(&inner, index, job.handle, entry, &inside));
-    return add_decider(builder, site, gpu->repeat, &inside);
+    return add_decider(builder, state, gpu->repeat, &inside);
 }
 
-reel_status rl_patch_condition(struct cuda_executable *executable, struct site *site, const struct op *op) {
-    for (size_t i = 0; i < site->nodes.count; i++) {
-        union job *job = (union job *)site->condition + i;
+reel_status rl_patch_condition(struct cuda_executable *executable, struct node_state *state, const struct op *op) {
+    for (size_t i = 0; i < state->nodes.count; i++) {
+        union condition_job *job = (union job *)state->condition + i;
         void *pointer = job;
         memcpy(job, op->bytes, op->byte_count); /* each job begins with its op's bytes */
         CUDA_KERNEL_NODE_PARAMS parameters =
             one_thread(op->kind == OP_WHILE ? executable->gpu->repeat : executable->gpu->decide, &pointer);
-        TRY(CU(GraphExecKernelNodeSetParams, site->exec, site->nodes.items[i], &parameters));
+        TRY(CU(GraphExecKernelNodeSetParams, state->exec, state->nodes.items[i], &parameters));
     }
     return REEL_OK;
 }

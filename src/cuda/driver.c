@@ -1,6 +1,8 @@
 /* Loads the driver at first use, and puts its errors into words. */
 #include "cuda/driver.h"
 
+#include "base/descriptor.h"
+
 #include "cuda/gpu.h"
 
 #include <pthread.h>
@@ -70,7 +72,9 @@ static reel_status fill_table_once(void) {
 reel_status rl_driver_start(int *out_version) {
     reel_status loaded = rl_library_load(&rl_driver_library);
     if (loaded != REEL_OK) return loaded == REEL_UNSUPPORTED ? REEL_NOT_FOUND : loaded;
+    rl_standard_streams_reserve(); /* the driver opens files of its own */
     CUresult started = first.init(0);
+    rl_standard_streams_release();
     if (started == CUDA_ERROR_STUB_LIBRARY)
         return FAIL(REEL_NOT_FOUND, "%s is only the toolkit's stub of the driver", rl_driver_library.path);
     if (started == CUDA_ERROR_NO_DEVICE) return FAIL(REEL_NOT_FOUND, "the NVIDIA driver sees no GPU");

@@ -55,6 +55,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(StreamCreateWithPriority, 5050, CUstream *, unsigned, int)                                                       \
     X(StreamDestroy, 4000, CUstream)                                                                                   \
     X(StreamSynchronize, 2000, CUstream)                                                                               \
+    X(StreamQuery, 2000, CUstream)                                                                                     \
     X(StreamWaitEvent, 3020, CUstream, CUevent, unsigned)                                                              \
     X(StreamGetCtx, 9020, CUstream, CUcontext *)                                                                       \
     X(StreamIsCapturing, 10000, CUstream, CUstreamCaptureStatus *)                                                     \
@@ -68,8 +69,6 @@ enum { OLDEST_DRIVER = 12040 };
     X(EventSynchronize, 2000, CUevent)                                                                                 \
     X(EventQuery, 2000, CUevent)                                                                                       \
     X(EventElapsedTime, 2000, float *, CUevent, CUevent)                                                               \
-    X(LaunchKernel, 4000, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,            \
-      CUstream, void **, void **)                                                                                      \
     X(LaunchKernelEx, 11060, const CUlaunchConfig *, CUfunction, void **, void **)                                     \
     X(LaunchHostFunc, 10000, CUstream, CUhostFn, void *)                                                               \
     X(GraphCreate, 10000, CUgraph *, unsigned)                                                                         \

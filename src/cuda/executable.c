@@ -19,23 +19,24 @@ static reel_status destroy(struct cuda_executable *executable) {
     reel_status status = REEL_OK;
     for (size_t i = 0; i < executable->parts.count; i++) {
         const struct part *part = &executable->parts.items[i];
-        if (part->lender) continue;
+        if (part->owner) continue;
         if (part->exec) rl_keep_last(&status, CU(GraphExecDestroy, part->exec));
         rl_keep_last(&status, CU(GraphDestroy, part->graph));
     }
     for (size_t i = 0; i < executable->allocations.count; i++)
         rl_keep_last(&status, rl_gpu_free(&executable->gpu->backend, executable->allocations.items[i], 0));
     rl_keep_last(&status, rl_workspaces_free(executable->gpu, &executable->workspaces));
-    for (struct site *site = executable->sites; site && site < executable->sites + executable->site_count; site++) {
-        rl_vendor_finish(executable->gpu, &site->call);
-        free(site->nodes.items);
-        free(site->condition);
+    for (struct node_state *state = executable->states; state && state < executable->states + executable->node_count;
+         state++) {
+        rl_vendor_finish(executable->gpu, &state->call);
+        free(state->nodes.items);
+        free(state->condition);
     }
     for (size_t i = 0; i < executable->calls.count; i++) free(executable->calls.items[i]);
     free(executable->parts.items);
     free(executable->calls.items);
     free(executable->allocations.items);
-    free(executable->sites);
+    free(executable->states);
     free(executable);
     return status;
 }
@@ -55,30 +56,34 @@ static reel_status queue_exec(CUgraphExec exec, CUstream stream, enum action act
 static reel_status queue_parts(const struct cuda_executable *executable, CUstream stream, enum action action) {
     for (size_t i = 0; i < executable->parts.count; i++) {
         const struct part *part = &executable->parts.items[i];
-        TRY(part->lender ? WITH_FOREIGN(part->lender, queue_exec(part->exec, stream, action))
-                         : queue_exec(part->exec, stream, action));
+        TRY(part->owner ? WITH_FOREIGN(part->owner, queue_exec(part->exec, stream, action))
+                        : queue_exec(part->exec, stream, action));
     }
     return REEL_OK;
 }
 
-HOT static reel_status launch_own_exec(CUstream stream, const void *part) {
+static reel_status launch_own_exec(CUstream stream, const void *part) {
     return CU(GraphLaunch, ((const struct part *)part)->exec, stream);
 }
 
-OUT_OF_LINE static reel_status launch_parts(const struct cuda_queue *queue, const struct cuda_executable *executable) {
-    RETURN_IN_CONTEXT(queue->gpu, QUEUES_ONLY, queue_parts(executable, queue->stream, LAUNCH));
+static reel_status submit(struct cuda_queue *queue, struct cuda_executable *executable, enum action action) {
+    const struct part *first = executable->parts.items;
+    size_t entries = executable->parts.count + executable->node_entries +
+                     (executable->patches + PATCHES_IN_AN_ENTRY / 2) / PATCHES_IN_AN_ENTRY;
+    TRY(rl_backlog_add(queue->gpu, queue->stream, &queue->backlog, entries));
+    executable->patches = 0;
+    if (action == LAUNCH && executable->parts.count == 1 && !first->owner)
+        return rl_gpu_launch(queue, launch_own_exec, first);
+    RETURN_IN_CONTEXT(queue->gpu, action == LAUNCH ? QUEUES_ONLY : RELAXED,
+                      queue_parts(executable, queue->stream, action));
 }
 
-HOT reel_status rl_executable_launch(struct queue *queue, struct executable *executable) {
-    const struct part *first = own(executable)->parts.items;
-    if (own(executable)->parts.count > 1 || first->lender)
-        return launch_parts((struct cuda_queue *)queue, own(executable));
-    return rl_gpu_launch((struct cuda_queue *)queue, launch_own_exec, first);
+reel_status rl_executable_launch(struct queue *queue, struct executable *executable) {
+    return submit((struct cuda_queue *)queue, own(executable), LAUNCH);
 }
 
 reel_status rl_executable_upload(struct queue *queue, struct executable *executable) {
-    RETURN_IN_CONTEXT(own(executable)->gpu, RELAXED,
-                      queue_parts(own(executable), ((struct cuda_queue *)queue)->stream, UPLOAD));
+    return submit((struct cuda_queue *)queue, own(executable), UPLOAD);
 }
 
 /* ---- Building ---- */
@@ -97,7 +102,7 @@ static reel_status borrow_part(const struct builder *builder, size_t index, uint
 
 static reel_status build_part(const struct builder *builder, size_t begin, size_t end, uint64_t flags) {
     struct cuda_executable *executable = builder->executable;
-    struct entry entry = {0};
+    struct insertion_point entry = {0};
     CUgraphExec exec = NULL;
     TRY(RESERVE(executable->parts, executable->parts.count + 1));
     TRY(CU(GraphCreate, &entry.graph, 0));
@@ -107,7 +112,7 @@ static reel_status build_part(const struct builder *builder, size_t begin, size_
     TRY(rl_add_body(builder, begin, end, &entry));
     TRY(CU(GraphInstantiateWithFlags, &exec, part->graph, flags));
     part->exec = exec;
-    for (size_t i = begin; i < end; i++) executable->sites[i].exec = exec;
+    for (size_t i = begin; i < end; i++) executable->states[i].exec = exec;
     return REEL_OK;
 }
 
@@ -115,15 +120,16 @@ static reel_status fill(const struct builder *builder, uint64_t native_flags) {
     struct cuda_executable *executable = builder->executable;
     size_t count = builder->plan->count;
     uint64_t flags = native_flags & ~(uint64_t)CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD;
-    TRY(NEW(executable->sites, count));
-    executable->site_count = count;
+    TRY(NEW(executable->states, count));
+    executable->node_count = count;
     executable->bytes = count * BYTES_FOR_A_NODE;
+    for (size_t i = 0; i < count; i++) executable->node_entries += rl_entries_of_node(&builder->ops[i]);
     for (size_t begin = 0, end = 0; begin < count; begin = ++end) {
         while (end < count && !stands_alone(builder, end)) end = rl_op_after(builder->ops, end);
         if (end > begin) TRY(build_part(builder, begin, end, flags));
         if (end < count) TRY(borrow_part(builder, end, flags));
     }
-    return flags == native_flags ? REEL_OK : queue_parts(executable, executable->gpu->chores, UPLOAD);
+    return flags == native_flags ? REEL_OK : queue_parts(executable, executable->gpu->service_stream, UPLOAD);
 }
 
 static reel_status build(struct gpu *gpu, struct builder builder, uint64_t native_flags, struct executable **out,
@@ -140,16 +146,16 @@ static reel_status build(struct gpu *gpu, struct builder builder, uint64_t nativ
     return REEL_OK;
 }
 
-reel_status rl_executable_build(struct backend *backend, const struct blueprint *blueprint, struct executable **out,
+reel_status rl_executable_build(struct backend *backend, const struct build_input *input, struct executable **out,
                                 size_t *out_bytes) {
     struct gpu *gpu = (struct gpu *)backend;
-    struct builder builder = {
-        .ops = blueprint->ops, .plan = blueprint->plan, .only_on = (struct cuda_queue *)blueprint->only_on};
-    RETURN_IN_CONTEXT(gpu, RELAXED, build(gpu, builder, blueprint->native_flags, out, out_bytes));
+    struct builder builder = {.ops = input->ops, .plan = input->plan, .only_on = (struct cuda_queue *)input->only_on};
+    RETURN_IN_CONTEXT(gpu, RELAXED, build(gpu, builder, input->native_flags, out, out_bytes));
 }
 
 reel_status rl_executable_patch(struct executable *executable, size_t index, const struct op *op,
                                 const struct node *node) {
+    own(executable)->patches++;
     RETURN_IN_CONTEXT(own(executable)->gpu, op->kind == OP_KERNEL ? QUEUES_ONLY : RELAXED,
                       rl_patch_node(own(executable), index, op, node));
 }

@@ -3,6 +3,8 @@
 #define REEL_CUDA_EXECUTABLE_H
 
 #include "cuda/foreign.h"
+#include "cuda/launch.h"
+#include "cuda/memory.h"
 #include "cuda/vendor.h"
 
 /* Where an op's nodes end, for the next op to follow. */
@@ -12,13 +14,13 @@ struct tail {
 };
 
 /* What is kept of an op, to patch it. */
-struct site {
+struct node_state {
     struct tail tail;
     CUgraphExec exec;         /* of its part */
     ARRAY(CUgraphNode) nodes; /* a library call's line of kernels, or the kernels that decide a conditional */
     /* A hash of what a patch must keep: a cooperative kernel's shape, or a library call's kernels and their clusters,
      * which the driver would leave as they were without a word. 0 for a library call that cannot be compared. */
-    uint64_t form;
+    uint64_t signature;
     struct vendor_call call;
     struct workspace workspace;
     void *condition; /* the parameters of those deciding kernels */
@@ -28,18 +30,19 @@ struct site {
 struct part {
     CUgraph graph; /* patches name its nodes, so it stays */
     CUgraphExec exec;
-    struct foreign *lender; /* whose these two are, or NULL */
+    struct foreign *owner; /* whose these two are, or NULL */
 };
 
 struct cuda_executable {
     struct gpu *gpu;
     ARRAY(struct part) parts;
-    struct site *sites;
-    size_t site_count;
+    struct node_state *states;
+    size_t node_count;
     struct workspaces workspaces;
     ARRAY(void *) allocations;     /* on the device */
     ARRAY(struct call_op *) calls; /* all that its host nodes have ever had, since queued launches keep theirs */
     size_t bytes;
+    size_t node_entries, patches; /* for the backlog. The second counts those since its last launch */
 };
 
 struct builder {
@@ -51,20 +54,20 @@ struct builder {
 };
 
 /* The graph being added to, and the nodes that the next one follows. */
-struct entry {
+struct insertion_point {
     CUgraph graph;
     CUgraphNode after[MAX_LANES];
     size_t count;
     bool after_other; /* one of them is not a kernel that an early start may follow */
 };
 
-static inline void rl_enter_after(struct entry *entry, struct tail tail) {
+static inline void rl_enter_after(struct insertion_point *entry, struct tail tail) {
     entry->after[entry->count++] = tail.node;
     entry->after_other |= !tail.is_kernel;
 }
 
 /* Moves the entry behind a node that was just added at it. */
-static inline reel_status rl_move_behind(struct entry *entry, CUgraphNode node, bool is_kernel) {
+static inline reel_status rl_move_behind(struct insertion_point *entry, CUgraphNode node, bool is_kernel) {
     entry->after[0] = node;
     entry->count = 1;
     entry->after_other = !is_kernel;
@@ -73,7 +76,7 @@ static inline reel_status rl_move_behind(struct entry *entry, CUgraphNode node, 
 
 /* ---- executable.c ---- */
 
-reel_status rl_executable_build(struct backend *backend, const struct blueprint *blueprint, struct executable **out,
+reel_status rl_executable_build(struct backend *backend, const struct build_input *input, struct executable **out,
                                 size_t *out_bytes);
 reel_status rl_executable_patch(struct executable *executable, size_t index, const struct op *op,
                                 const struct node *node);
@@ -86,12 +89,12 @@ reel_status rl_executable_allocate(struct cuda_executable *executable, size_t si
 /* ---- nodes.c ---- */
 
 /* Adds the ops from `begin` to `end` behind the entry, and leaves it behind all of them. */
-reel_status rl_add_body(const struct builder *builder, size_t begin, size_t end, struct entry *entry);
+reel_status rl_add_body(const struct builder *builder, size_t begin, size_t end, struct insertion_point *entry);
 /* Each rl_add_ function leaves the entry behind what it adds. `waits` says that the kernel waits by itself. */
-reel_status rl_add_kernel_node(struct entry *entry, const CUDA_KERNEL_NODE_PARAMS *kernel, bool waits);
+reel_status rl_add_kernel_node(struct insertion_point *entry, const CUDA_KERNEL_NODE_PARAMS *kernel, bool waits);
 /* Gives a graph of these ops a single root, if it would have several. */
-reel_status rl_add_start(const struct builder *builder, size_t begin, size_t end, struct entry *entry);
-reel_status rl_add_child(struct entry *entry, CUgraph child);
+reel_status rl_add_start(const struct builder *builder, size_t begin, size_t end, struct insertion_point *entry);
+reel_status rl_add_child(struct insertion_point *entry, CUgraph child);
 /* Names the op in the cause. */
 reel_status rl_blame(const struct builder *builder, size_t index, reel_status status);
 reel_status rl_patch_node(struct cuda_executable *executable, size_t index, const struct op *op,
@@ -101,13 +104,13 @@ reel_status rl_patch_node(struct cuda_executable *executable, size_t index, cons
 
 /* Gives each lane of the body one workspace for its library calls. */
 reel_status rl_prepare_calls(const struct builder *builder, size_t begin, size_t end);
-reel_status rl_add_call(const struct builder *builder, size_t index, struct entry *entry);
-reel_status rl_patch_call(struct cuda_executable *executable, struct site *site, const struct op *op);
+reel_status rl_add_call(const struct builder *builder, size_t index, struct insertion_point *entry);
+reel_status rl_patch_call(struct cuda_executable *executable, struct node_state *state, const struct op *op);
 
 /* ---- conditions.c ---- */
 
-reel_status rl_add_switch(const struct builder *builder, size_t index, struct entry *entry);
-reel_status rl_add_while(const struct builder *builder, size_t index, struct entry *entry);
-reel_status rl_patch_condition(struct cuda_executable *executable, struct site *site, const struct op *op);
+reel_status rl_add_switch(const struct builder *builder, size_t index, struct insertion_point *entry);
+reel_status rl_add_while(const struct builder *builder, size_t index, struct insertion_point *entry);
+reel_status rl_patch_condition(struct cuda_executable *executable, struct node_state *state, const struct op *op);
 
 #endif

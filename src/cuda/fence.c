@@ -1,14 +1,14 @@
-/* Fences are the driver's events. */
-#include "cuda/context.h"
+/* Creating, asking and waiting for fences. */
+#include "cuda/fence.h"
 
 static struct cuda_fence *own(struct fence *fence) {
     return (struct cuda_fence *)fence;
 }
 
-reel_status rl_fence_adopt(struct gpu *gpu, CUevent event, bool wrapped, struct fence **out) {
+reel_status rl_fence_adopt(struct gpu *gpu, CUevent event, bool wrapped, bool timed, struct fence **out) {
     struct cuda_fence *fence;
     TRY(NEW(fence, 1));
-    *fence = (struct cuda_fence){gpu, event, wrapped};
+    *fence = (struct cuda_fence){gpu, event, wrapped, timed};
     *out = (struct fence *)fence;
     return REEL_OK;
 }
@@ -16,7 +16,7 @@ reel_status rl_fence_adopt(struct gpu *gpu, CUevent event, bool wrapped, struct 
 static reel_status create(struct gpu *gpu, bool timed, struct fence **out) {
     CUevent event;
     TRY(CU(EventCreate, &event, timed ? 0 : CU_EVENT_DISABLE_TIMING));
-    reel_status status = rl_fence_adopt(gpu, event, false, out);
+    reel_status status = rl_fence_adopt(gpu, event, false, timed, out);
     if (status != REEL_OK) (void)rl_cu.EventDestroy(event);
     return status;
 }

@@ -1,11 +1,12 @@
 /* Fourier transforms by cuFFT. Plans have no work area of their own, so one plan serves every stream and graph. */
 #include "cuda/gpu.h"
+#include "cuda/launch.h"
 #include "cuda/vendor.h"
 #include "cuda/vendor_api.h"
 
 enum { IDLE_PLANS = 32, PART_ALIGNMENT = 256 };
 
-struct fft_plan {
+struct cuda_fft_plan {
     struct fft_shape shape;
     cufftHandle handle;
     size_t work_bytes, users;
@@ -53,7 +54,7 @@ static cufftType type_of(const struct fft_shape *shape) {
     return is_f64 ? CUFFT_Z2Z : CUFFT_C2C;
 }
 
-static reel_status make_plan(struct fft_plan *plan) {
+static reel_status make_plan(struct cuda_fft_plan *plan) {
     long long lengths[3];
     int rank = 0;
     /* A leading length of 1 changes nothing, and cuFFT does not take them all. */
@@ -65,7 +66,7 @@ static reel_status make_plan(struct fft_plan *plan) {
 }
 
 /* Freeing a plan's tables waits for the work that is queued, so that need not be tracked. */
-static void destroy_plan(struct fft_plan *plan) {
+static void destroy_plan(struct cuda_fft_plan *plan) {
     (void)cufft.Destroy(plan->handle);
     free(plan);
 }
@@ -82,9 +83,9 @@ static void evict_one(struct gpu *gpu) {
     REMOVE_AT(gpu->fft_plans, oldest);
 }
 
-static reel_status create_plan(struct gpu *gpu, const struct fft_shape *shape, struct fft_plan **out) {
+static reel_status create_plan(struct gpu *gpu, const struct fft_shape *shape, struct cuda_fft_plan **out) {
     static atomic_flag watched = ATOMIC_FLAG_INIT;
-    struct fft_plan *plan;
+    struct cuda_fft_plan *plan;
     TRY(rl_library_load_from(&rl_cufft_library, rl_first_toolkit_file(gpu->compute_capability, gpu->driver_version)));
     evict_one(gpu);
     TRY(RESERVE(gpu->fft_plans, gpu->fft_plans.count + 1));
@@ -101,7 +102,7 @@ static reel_status create_plan(struct gpu *gpu, const struct fft_shape *shape, s
     return status;
 }
 
-static reel_status find_plan(struct gpu *gpu, struct fft_shape shape, struct fft_plan **out) {
+static reel_status find_plan(struct gpu *gpu, struct fft_shape shape, struct cuda_fft_plan **out) {
     if (shape.kind == REEL_FFT_INVERSE) shape.kind = REEL_FFT_FORWARD;
     size_t at = gpu->fft_plans.count;
     while (at > 0 && memcmp(&gpu->fft_plans.items[at - 1]->shape, &shape, sizeof shape) != 0) at--;
@@ -116,7 +117,7 @@ static reel_status find_plan(struct gpu *gpu, struct fft_shape shape, struct fft
     return REEL_OK;
 }
 
-void rl_fft_let_go(struct fft_plan *plan) {
+void rl_fft_let_go(struct cuda_fft_plan *plan) {
     plan->users--;
 }
 
@@ -138,7 +139,7 @@ struct detours {
     size_t input_at, output_at, end;
 };
 
-static struct detours detours_of(const struct fft_op *fft, const struct fft_plan *plan) {
+static struct detours detours_of(const struct fft_op *fft, const struct cuda_fft_plan *plan) {
     struct detours detours = {0};
     size_t complex_bytes = 2 * rl_type_bytes(fft->shape.type);
     if (fft->shape.kind == REEL_FFT_C2R || (uintptr_t)fft->from % complex_bytes)
@@ -156,7 +157,7 @@ reel_status rl_fft_prepare(struct gpu *gpu, const struct fft_op *fft, struct ven
     return REEL_OK;
 }
 
-reel_status rl_fft_run(struct gpu *gpu, CUstream stream, const struct fft_op *fft, struct fft_plan *plan,
+reel_status rl_fft_run(struct gpu *gpu, CUstream stream, const struct fft_op *fft, struct cuda_fft_plan *plan,
                        void *workspace) {
     struct detours detours = detours_of(fft, plan);
     void *input = detours.input_bytes ? (char *)workspace + detours.input_at : (void *)fft->from;

@@ -1,5 +1,5 @@
-/* A kernel op as the driver takes it, on a stream or in a node. */
-#include "cuda/context.h"
+/* Describing and launching a kernel. */
+#include "cuda/launch.h"
 
 static unsigned describe_attributes(const reel_shape *shape, CUlaunchAttribute *attributes) {
     unsigned count = 0;
@@ -14,20 +14,13 @@ static unsigned describe_attributes(const reel_shape *shape, CUlaunchAttribute *
     return count;
 }
 
-static inline void point_at_parameters(const struct op *op, void **pointers) {
-    const struct parameter *parameters = op->kernel->parameters;
-    char *bytes = op->bytes;
-    for (uint32_t i = 0, count = op->kernel->parameter_count; i < count; i++)
-        pointers[i] = bytes + parameters[i].offset;
-}
-
-reel_status rl_launch_describe(const struct op *op, const struct node *node, struct launch *out) {
+reel_status rl_launch_describe(const struct op *op, const struct node *node, struct kernel_launch *out) {
     const struct cuda_kernel *kernel = (const struct cuda_kernel *)op->kernel;
     const reel_shape *shape = &op->shape;
     uint32_t count = kernel->base.parameter_count;
     void **pointers = out->pointers;
     if (count >= COUNT_OF(out->pointers)) TRY(NEW(pointers, count + 1));
-    point_at_parameters(op, pointers);
+    for (uint32_t i = 0; i < count; i++) pointers[i] = (char *)op->bytes + kernel->base.parameters[i].offset;
     pointers[count] = &out->trigger; /* only the early copy has this parameter */
     out->trigger = node ? node->trigger : TRIGGER_AT_END;
     out->parameters =
@@ -51,34 +44,22 @@ COLD static reel_status name_kernel(const struct op *op, reel_status status) {
                 grid[1], grid[2], block[0], block[1], block[2], rl_cause());
 }
 
-reel_status rl_launch_finish(struct launch *launch, const struct op *op, reel_status status) {
+reel_status rl_launch_finish(struct kernel_launch *launch, const struct op *op, reel_status status) {
     if (launch->parameters.kernelParams != launch->pointers) free(launch->parameters.kernelParams);
     return status == REEL_OK ? status : name_kernel(op, status);
 }
 
-static reel_status launch_described(CUstream stream, struct launch *launch) {
+static reel_status launch_described(CUstream stream, struct kernel_launch *launch) {
     const CUDA_KERNEL_NODE_PARAMS *p = &launch->parameters;
     CUlaunchConfig config = {p->gridDimX,  p->gridDimY,       p->gridDimZ, p->blockDimX,       p->blockDimY,
                              p->blockDimZ, p->sharedMemBytes, stream,      launch->attributes, launch->attribute_count};
     return CU(LaunchKernelEx, &config, p->func, p->kernelParams, NULL);
 }
 
-OUT_OF_LINE static reel_status launch_any(CUstream stream, const struct op *op) {
-    struct launch launch;
+reel_status rl_launch_op(CUstream stream, const struct op *op) {
+    struct kernel_launch launch;
     TRY(rl_launch_describe(op, NULL, &launch));
     return rl_launch_finish(&launch, op, launch_described(stream, &launch));
-}
-
-HOT reel_status rl_launch_op(CUstream stream, const struct op *op) {
-    const struct kernel *kernel = op->kernel;
-    const uint32_t *grid = op->shape.grid, *block = op->shape.block;
-    void *pointers[EVERYDAY_PARAMETERS];
-    if (op->shape.flags || op->shape.cluster[0] || kernel->parameter_count > EVERYDAY_PARAMETERS)
-        return launch_any(stream, op);
-    point_at_parameters(op, pointers);
-    reel_status status = CU(LaunchKernel, ((const struct cuda_kernel *)kernel)->plain, grid[0], grid[1], grid[2],
-                            block[0], block[1], block[2], op->shape.shared_bytes, stream, pointers, NULL);
-    return status == REEL_OK ? status : name_kernel(op, status);
 }
 
 reel_status rl_launch_copy(const struct gpu *gpu, CUstream stream, void *to, const void *from, size_t size) {

@@ -1,5 +1,8 @@
-/* The driver's own objects in and out, and its stream capture, for other people's CUDA code. */
+/* The table of calls for other people's CUDA code. */
+#include "cuda/native.h"
+
 #include "cuda/executable.h"
+#include "cuda/fence.h"
 
 static struct cuda_queue *own(struct queue *queue) {
     return (struct cuda_queue *)queue;
@@ -24,7 +27,7 @@ static reel_status check_stream(const struct gpu *gpu, CUstream stream) {
 
 static reel_status wrap_in_context(struct gpu *gpu, CUstream stream, struct queue **out) {
     TRY(check_stream(gpu, stream));
-    return rl_queue_adopt(gpu, stream, true, out);
+    return rl_gpu_queue_adopt(gpu, stream, true, out);
 }
 
 static reel_status wrap_queue(struct backend *backend, void *native, struct queue **out) {
@@ -32,7 +35,7 @@ static reel_status wrap_queue(struct backend *backend, void *native, struct queu
 }
 
 static reel_status wrap_fence(struct backend *backend, void *native, struct fence **out) {
-    return rl_fence_adopt((struct gpu *)backend, native, true, out);
+    return rl_fence_adopt((struct gpu *)backend, native, true, true, out);
 }
 
 static reel_status check_ends(char *address, size_t size) {
@@ -139,10 +142,10 @@ static reel_status end_capture(CUstream stream, void **out_graph) {
 }
 
 static reel_status capture_end(struct queue *queue, void **out_graph) {
-    struct stay stay;
+    struct context_guard guard;
     *out_graph = NULL;
-    (void)rl_gpu_enter(own(queue)->gpu, QUEUES_ONLY, &stay); /* the capture must end in any case */
-    return rl_gpu_leave(&stay, end_capture(own(queue)->stream, out_graph));
+    (void)rl_gpu_enter(own(queue)->gpu, QUEUES_ONLY, &guard); /* the capture must end in any case */
+    return rl_gpu_leave(&guard, end_capture(own(queue)->stream, out_graph));
 }
 
 static reel_status graph_destroy(struct backend *backend, void *graph) {

@@ -6,7 +6,7 @@
 /* Past this many patches of host calls, a new build frees the old ones' records. */
 enum { SPARE_CALL_RECORDS = 4096, RECENT_CALL_RECORDS = 16 };
 
-reel_status rl_add_kernel_node(struct entry *entry, const CUDA_KERNEL_NODE_PARAMS *kernel, bool waits) {
+reel_status rl_add_kernel_node(struct insertion_point *entry, const CUDA_KERNEL_NODE_PARAMS *kernel, bool waits) {
     CUgraphNodeParams parameters;
     CUgraphEdgeData early[MAX_LANES];
     CUgraphNode node;
@@ -21,7 +21,7 @@ reel_status rl_add_kernel_node(struct entry *entry, const CUDA_KERNEL_NODE_PARAM
     return rl_move_behind(entry, node, true);
 }
 
-static reel_status add_launch(struct entry *entry, const struct launch *launch, bool waits) {
+static reel_status add_launch(struct insertion_point *entry, const struct kernel_launch *launch, bool waits) {
     TRY(rl_add_kernel_node(entry, &launch->parameters, waits));
     entry->after_other = launch->attribute_count > 0;
     for (unsigned i = 0; i < launch->attribute_count; i++)
@@ -29,8 +29,8 @@ static reel_status add_launch(struct entry *entry, const struct launch *launch, 
     return REEL_OK;
 }
 
-static reel_status add_kernel(struct entry *entry, const struct op *op, const struct node *node) {
-    struct launch launch;
+static reel_status add_kernel(struct insertion_point *entry, const struct op *op, const struct node *node) {
+    struct kernel_launch launch;
     TRY(rl_launch_describe(op, node, &launch));
     return rl_launch_finish(&launch, op, add_launch(entry, &launch, node->early));
 }
@@ -43,7 +43,7 @@ static bool is_root(const struct plan *plan, size_t index, size_t begin) {
 }
 
 /* The driver starts each root from the host, which costs more than a kernel that they all follow. */
-reel_status rl_add_start(const struct builder *builder, size_t begin, size_t end, struct entry *entry) {
+reel_status rl_add_start(const struct builder *builder, size_t begin, size_t end, struct insertion_point *entry) {
     const struct backend *backend = &builder->executable->gpu->backend;
     size_t roots = 0;
     for (size_t i = begin; i < end; i = rl_op_after(builder->ops, i)) roots += is_root(builder->plan, i, begin);
@@ -64,7 +64,7 @@ static CUDA_MEMCPY3D describe_copy(const struct copy_op *copy) {
                            .Depth = 1};
 }
 
-static reel_status add_copy(const struct gpu *gpu, struct entry *entry, const struct copy_op *copy) {
+static reel_status add_copy(const struct gpu *gpu, struct insertion_point *entry, const struct copy_op *copy) {
     CUDA_MEMCPY3D parameters = describe_copy(copy);
     CUgraphNode node;
     TRY(CU(GraphAddMemcpyNode, &node, entry->graph, entry->after, entry->count, &parameters, gpu->context));
@@ -84,7 +84,7 @@ static reel_status describe_call(struct cuda_executable *executable, const struc
         out->userData = executable->calls.items[i];
         if (memcmp(out->userData, call, sizeof *call) == 0) return REEL_OK;
     }
-    if (count >= executable->site_count + SPARE_CALL_RECORDS)
+    if (count >= executable->node_count + SPARE_CALL_RECORDS)
         return FAIL(REEL_UNSUPPORTED, "its host calls changed too often");
     struct call_op *record;
     TRY(RESERVE(executable->calls, count + 1));
@@ -94,7 +94,8 @@ static reel_status describe_call(struct cuda_executable *executable, const struc
     return REEL_OK;
 }
 
-static reel_status add_host_call(struct cuda_executable *executable, struct entry *entry, const struct call_op *call) {
+static reel_status add_host_call(struct cuda_executable *executable, struct insertion_point *entry,
+                                 const struct call_op *call) {
     CUDA_HOST_NODE_PARAMS parameters;
     CUgraphNode node;
     TRY(describe_call(executable, call, &parameters));
@@ -102,23 +103,23 @@ static reel_status add_host_call(struct cuda_executable *executable, struct entr
     return rl_move_behind(entry, node, false);
 }
 
-reel_status rl_add_child(struct entry *entry, CUgraph child) {
+reel_status rl_add_child(struct insertion_point *entry, CUgraph child) {
     CUgraphNode node;
     TRY(CU(GraphAddChildGraphNode, &node, entry->graph, entry->after, entry->count, child));
     return rl_move_behind(entry, node, false);
 }
 
 /* Only a build checks that a cooperative grid fits the GPU, and one that does not would hang. */
-static uint64_t form_of_kernel(const struct op *op) {
+static uint64_t signature_of_kernel(const struct op *op) {
     return op->shape.flags & REEL_LAUNCH_COOPERATIVE ? rl_mix_bytes(0, &op->shape, sizeof op->shape) : 0;
 }
 
-static reel_status add_op(const struct builder *builder, size_t index, struct entry *entry) {
+static reel_status add_op(const struct builder *builder, size_t index, struct insertion_point *entry) {
     const struct op *op = &builder->ops[index];
     struct gpu *gpu = builder->executable->gpu;
     switch (op->kind) {
     case OP_KERNEL:
-        builder->executable->sites[index].form = form_of_kernel(op);
+        builder->executable->states[index].signature = signature_of_kernel(op);
         return add_kernel(entry, op, &builder->plan->nodes[index]);
     case OP_COPY: return add_copy(gpu, entry, op->bytes);
     case OP_GEMM:
@@ -130,12 +131,12 @@ static reel_status add_op(const struct builder *builder, size_t index, struct en
     }
 }
 
-static struct tail tail_at(const struct entry *entry) {
+static struct tail tail_at(const struct insertion_point *entry) {
     return entry->count ? (struct tail){entry->after[0], !entry->after_other} : (struct tail){0};
 }
 
-reel_status rl_add_body(const struct builder *builder, size_t begin, size_t end, struct entry *entry) {
-    struct site *sites = builder->executable->sites;
+reel_status rl_add_body(const struct builder *builder, size_t begin, size_t end, struct insertion_point *entry) {
+    struct node_state *states = builder->executable->states;
     const struct plan *plan = builder->plan;
     size_t open_ends[MAX_LANES] = {0}; /* each lane's last op, plus 1, while nothing follows it */
     struct tail start = tail_at(entry);
@@ -145,18 +146,18 @@ reel_status rl_add_body(const struct builder *builder, size_t begin, size_t end,
         entry->count = entry->after_other = 0;
         for (uint32_t edge = 0; edge < node->edge_count; edge++) {
             size_t earlier = plan->edges[node->first_edge + edge], *open_end = &open_ends[plan->nodes[earlier].lane];
-            if (earlier >= begin) rl_enter_after(entry, sites[earlier].tail); /* else its part has ended */
+            if (earlier >= begin) rl_enter_after(entry, states[earlier].tail); /* else its part has ended */
             if (*open_end == earlier + 1) *open_end = 0;
         }
         if (!entry->count && start.node) rl_enter_after(entry, start);
         reel_status status = add_op(builder, i, entry);
         if (status != REEL_OK) return builder->ops[i].inner ? status : rl_blame(builder, i, status);
-        sites[i].tail = tail_at(entry);
+        states[i].tail = tail_at(entry);
         open_ends[node->lane] = i + 1;
     }
     entry->count = entry->after_other = 0;
     for (size_t lane = 0; lane < MAX_LANES; lane++)
-        if (open_ends[lane]) rl_enter_after(entry, sites[open_ends[lane] - 1].tail);
+        if (open_ends[lane]) rl_enter_after(entry, states[open_ends[lane] - 1].tail);
     return REEL_OK;
 }
 
@@ -166,26 +167,27 @@ reel_status rl_blame(const struct builder *builder, size_t index, reel_status st
 
 reel_status rl_patch_node(struct cuda_executable *executable, size_t index, const struct op *op,
                           const struct node *node) {
-    struct site *site = &executable->sites[index];
-    struct launch launch;
+    struct node_state *state = &executable->states[index];
+    struct kernel_launch launch;
     CUDA_MEMCPY3D copy;
     CUDA_HOST_NODE_PARAMS call;
     switch (op->kind) {
     case OP_KERNEL:
-        if (form_of_kernel(op) != site->form) return FAIL(REEL_UNSUPPORTED, "its cooperative grid has changed");
+        if (signature_of_kernel(op) != state->signature)
+            return FAIL(REEL_UNSUPPORTED, "its cooperative grid has changed");
         TRY(rl_launch_describe(op, node, &launch));
         return rl_launch_finish(&launch, op,
-                                CU(GraphExecKernelNodeSetParams, site->exec, site->tail.node, &launch.parameters));
+                                CU(GraphExecKernelNodeSetParams, state->exec, state->tail.node, &launch.parameters));
     case OP_COPY:
         copy = describe_copy(op->bytes);
-        return CU(GraphExecMemcpyNodeSetParams, site->exec, site->tail.node, &copy, executable->gpu->context);
+        return CU(GraphExecMemcpyNodeSetParams, state->exec, state->tail.node, &copy, executable->gpu->context);
     case OP_CALL:
         TRY(describe_call(executable, op->bytes, &call));
-        return CU(GraphExecHostNodeSetParams, site->exec, site->tail.node, &call);
+        return CU(GraphExecHostNodeSetParams, state->exec, state->tail.node, &call);
     case OP_GEMM:
-    case OP_FFT: return rl_patch_call(executable, site, op);
+    case OP_FFT: return rl_patch_call(executable, state, op);
     case OP_SWITCH:
-    case OP_WHILE: return rl_patch_condition(executable, site, op);
+    case OP_WHILE: return rl_patch_condition(executable, state, op);
     default: return FAIL(REEL_UNSUPPORTED, "a %s cannot be patched", rl_op_name(op));
     }
 }

@@ -1,9 +1,26 @@
 /* Finds the GPUs, opens one, and gathers the CUDA device's table. */
+#include "base/descriptor.h"
 #include "cuda/executable.h"
+#include "cuda/fence.h"
 #include "cuda/gpu.h"
+#include "cuda/native.h"
 #include "cuda/vendor.h"
 
+static reel_status trim_in_context(struct gpu *gpu, enum trim depth) {
+    reel_status status = depth == TRIM_ALL ? rl_gpu_unload_modules(gpu) : REEL_OK;
+    rl_keep_last(&status, rl_gpu_trim_memory(gpu, depth));
+    return status;
+}
+
+/* Every sync comes here, and most have freed nothing. */
+static reel_status trim(struct backend *backend, enum trim depth) {
+    struct gpu *gpu = (struct gpu *)backend;
+    if (depth != TRIM_ALL && !gpu->pool_has_frees && gpu->pinned.idle_bytes <= KEPT_BYTES) return REEL_OK;
+    RETURN_IN_CONTEXT(gpu, RELAXED, trim_in_context(gpu, depth));
+}
+
 static void stop_in_context(struct gpu *gpu) {
+    (void)trim_in_context(gpu, TRIM_ALL);
     rl_vendor_stop(gpu, rl_gpu_native_calls.has_shut_down());
     if (gpu->conditions) (void)rl_cu.ModuleUnload(gpu->conditions);
     rl_gpu_stop_memory(gpu);
@@ -12,13 +29,14 @@ static void stop_in_context(struct gpu *gpu) {
 static void close_gpu(struct backend *backend) {
     struct gpu *gpu = (struct gpu *)backend;
     if (gpu->context) {
-        struct stay stay;
-        (void)rl_gpu_enter(gpu, RELAXED, &stay);
+        struct context_guard guard;
+        (void)rl_gpu_enter(gpu, RELAXED, &guard);
         if (gpu->builtins) (void)rl_gpu_unload(backend, gpu->builtins);
         stop_in_context(gpu);
-        (void)rl_gpu_leave(&stay, REEL_OK);
+        (void)rl_gpu_leave(&guard, REEL_OK);
         (void)rl_cu.DevicePrimaryCtxRelease(gpu->device);
     }
+    rl_pinned_destroy(&gpu->pinned);
     pthread_mutex_destroy(&gpu->vendor_lock);
     free(gpu);
 }
@@ -30,7 +48,7 @@ static reel_status describe_in_context(const struct gpu *gpu, reel_device_info *
                               .multiprocessors = gpu->multiprocessors,
                               .driver_version = gpu->driver_version};
     TRY(CU(DeviceGetName, out->name, (int)sizeof out->name - 1, gpu->device));
-    TRY(CU(StreamSynchronize, gpu->chores)); /* the pool gives memory back at a sync */
+    TRY(CU(StreamSynchronize, gpu->service_stream)); /* the pool gives memory back at a sync */
     return CU(MemGetInfo, &out->memory_free, &out->memory_total);
 }
 
@@ -43,17 +61,19 @@ static const struct backend_calls calls = {
     .describe = describe,
     .allocate = rl_gpu_allocate,
     .free = rl_gpu_free,
+    .trim = trim,
     .compile = rl_gpu_compile,
     .load = rl_gpu_load,
     .find_variable = rl_gpu_find_variable,
     .unload = rl_gpu_unload,
-    .queue_create = rl_queue_create,
-    .queue_destroy = rl_queue_destroy,
-    .queue_take_work_area = rl_queue_take_work_area,
-    .queue_op = rl_queue_op,
-    .queue_sync = rl_queue_sync,
-    .queue_record = rl_queue_record,
-    .queue_wait = rl_queue_wait,
+    .queue_create = rl_gpu_queue_create,
+    .queue_destroy = rl_gpu_queue_destroy,
+    .queue_take_work_area = rl_gpu_queue_take_work_area,
+    .queue_op = rl_gpu_queue_op,
+    .queue_sync = rl_gpu_queue_sync,
+    .queue_poll = rl_gpu_queue_poll,
+    .queue_record = rl_gpu_queue_record,
+    .queue_wait = rl_gpu_queue_wait,
     .fence_create = rl_fence_create,
     .fence_destroy = rl_fence_destroy,
     .fence_sync = rl_fence_sync,
@@ -150,7 +170,10 @@ reel_status rl_gpu_open(int ordinal, struct backend **out) {
     *gpu = (struct gpu){
         .backend = {.calls = &calls, .native = &rl_gpu_native_calls}, .ordinal = ordinal, .driver_version = version};
     pthread_mutex_init(&gpu->vendor_lock, NULL);
+    pthread_mutex_init(&gpu->pinned.lock, NULL);
+    rl_standard_streams_reserve(); /* the driver opens files of its own */
     status = start(gpu);
+    rl_standard_streams_release();
     if (status == REEL_OK)
         *out = &gpu->backend;
     else

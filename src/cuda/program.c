@@ -1,7 +1,9 @@
 /* A loaded module's kernels and variables as plain data. Every kernel is loaded in full here, since a first launch
  * that loads one may wait for the whole device. */
+#include "cuda/program.h"
 #include "base/demangle.h"
 #include "base/text.h"
+
 #include "cuda/compile.h"
 #include "cuda/image.h"
 
@@ -9,6 +11,7 @@ extern const unsigned char rl_builtin_ptx[];
 
 struct cuda_program {
     struct program base;
+    struct cuda_program *next_unloaded;
     CUmodule module; /* NULL for a wrapped kernel */
     struct cuda_kernel *kernels;
     struct variable *variables;
@@ -177,9 +180,10 @@ static void discard(struct cuda_program *program) {
     free_program(program);
 }
 
-static reel_status load(const struct gpu *gpu, const void *image, size_t size, struct program **out) {
+static reel_status load(struct gpu *gpu, const void *image, size_t size, struct program **out) {
     struct cuda_program *program;
     struct loaded loaded;
+    TRY(rl_gpu_unload_modules(gpu));
     TRY(NEW(program, 1));
     reel_status status = rl_image_load(gpu, image, size, &loaded);
     if (status == REEL_OK) {
@@ -255,11 +259,27 @@ reel_status rl_gpu_find_variable(struct backend *backend, struct program *progra
     RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, find_variable(rl_gpu_module_of(program), name, out));
 }
 
+/* cuModuleUnload waits for the whole device, so it is left for a call that does so anyway. */
 reel_status rl_gpu_unload(struct backend *backend, struct program *program) {
-    CUmodule module = rl_gpu_module_of(program);
-    free_program((struct cuda_program *)program);
-    if (!module) return REEL_OK;
-    RETURN_FREED_IN_CONTEXT((struct gpu *)backend, CU(ModuleUnload, module));
+    struct gpu *gpu = (struct gpu *)backend;
+    struct cuda_program *own = (struct cuda_program *)program;
+    if (!own->module) {
+        free_program(own);
+        return REEL_OK;
+    }
+    own->next_unloaded = gpu->unloaded;
+    while (!atomic_compare_exchange_weak(&gpu->unloaded, &own->next_unloaded, own)) continue;
+    return REEL_OK;
+}
+
+reel_status rl_gpu_unload_modules(struct gpu *gpu) {
+    reel_status status = REEL_OK;
+    for (struct cuda_program *program = atomic_exchange(&gpu->unloaded, NULL), *next; program; program = next) {
+        next = program->next_unloaded;
+        rl_keep_last(&status, CU(ModuleUnload, program->module));
+        free_program(program);
+    }
+    return status;
 }
 
 static reel_status wrap(const struct gpu *gpu, CUfunction function, struct program **out) {

@@ -3,6 +3,7 @@
 #include "cuda/vendor.h"
 
 #include "base/clock.h"
+#include "cuda/memory.h"
 
 enum { RETRY_FOR_MILLISECONDS = 5000 };
 
@@ -21,15 +22,25 @@ void rl_vendor_watch_exit(atomic_flag *watched) {
     if (!atomic_flag_test_and_set(watched) && atexit(note_leaving) != 0) atomic_flag_clear(watched);
 }
 
+/* A plan's tables may be several times as large as one transform. */
+static reel_status blame_memory(const struct op *op, reel_status status) {
+    size_t bytes = 0;
+    if (status == REEL_OK) return status;
+    const struct fft_op *fft = op->bytes;
+    if (op->kind == OP_FFT && rl_fft_bytes(&fft->shape, true, &bytes)) bytes = 8 * (bytes / fft->shape.batch);
+    return rl_gpu_blame_memory(status, bytes);
+}
+
 static reel_status prepare(struct gpu *gpu, const struct op *op, struct vendor_call *out) {
     *out = (struct vendor_call){0};
-    return op->kind == OP_GEMM ? rl_blas_prepare(gpu, op->bytes, out) : rl_fft_prepare(gpu, op->bytes, out);
+    return blame_memory(op, op->kind == OP_GEMM ? rl_blas_prepare(gpu, op->bytes, out)
+                                                : rl_fft_prepare(gpu, op->bytes, out));
 }
 
 static reel_status run(struct gpu *gpu, CUstream stream, const struct op *op, const struct vendor_call *call,
                        void *workspace) {
-    if (op->kind == OP_FFT) return rl_fft_run(gpu, stream, op->bytes, call->plan, workspace);
-    return rl_blas_run(gpu, stream, op->bytes, (struct workspace){workspace, call->workspace_bytes});
+    if (op->kind == OP_FFT) return blame_memory(op, rl_fft_run(gpu, stream, op->bytes, call->plan, workspace));
+    return blame_memory(op, rl_blas_run(gpu, stream, op->bytes, (struct workspace){workspace, call->workspace_bytes}));
 }
 
 reel_status rl_vendor_prepare(struct gpu *gpu, const struct op *op, struct vendor_call *out) {

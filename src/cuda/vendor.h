@@ -3,14 +3,14 @@
 #define REEL_CUDA_VENDOR_H
 
 #include "base/library.h"
-#include "cuda/context.h"
+#include "cuda/queue.h"
 
 #include <stdatomic.h>
 
 /* What a call needs besides its op. */
 struct vendor_call {
-    size_t workspace_bytes; /* depends on the op alone, so that a queued call and a captured one choose alike */
-    struct fft_plan *plan;  /* held; NULL for a GEMM */
+    size_t workspace_bytes;     /* depends on the op alone, so that a queued call and a captured one choose alike */
+    struct cuda_fft_plan *plan; /* held; NULL for a GEMM */
 };
 
 /* ---- vendor.c: these take the vendor lock ---- */
@@ -34,9 +34,9 @@ reel_status rl_blas_run(struct gpu *gpu, CUstream stream, const struct gemm_op *
 void rl_blas_stop(struct gpu *gpu);
 
 reel_status rl_fft_prepare(struct gpu *gpu, const struct fft_op *fft, struct vendor_call *out);
-reel_status rl_fft_run(struct gpu *gpu, CUstream stream, const struct fft_op *fft, struct fft_plan *plan,
+reel_status rl_fft_run(struct gpu *gpu, CUstream stream, const struct fft_op *fft, struct cuda_fft_plan *plan,
                        void *workspace);
-void rl_fft_let_go(struct fft_plan *plan);
+void rl_fft_let_go(struct cuda_fft_plan *plan);
 void rl_fft_stop(struct gpu *gpu, bool exiting);
 
 #endif

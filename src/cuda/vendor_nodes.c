@@ -11,7 +11,7 @@ struct captured {
     CUgraphNode nodes[LONGEST_LINE];
     size_t count;
     bool is_line;
-    uint64_t form; /* see struct site */
+    uint64_t signature; /* see struct node_state */
 };
 
 static reel_status take_workspace(const struct builder *builder, uint32_t lane, struct workspace *workspace) {
@@ -30,7 +30,7 @@ reel_status rl_prepare_calls(const struct builder *builder, size_t begin, size_t
     struct workspace workspaces[MAX_LANES] = {{0}};
     for (size_t i = begin; i < end; i = rl_op_after(builder->ops, i)) {
         if (!rl_op_is_library_call(&builder->ops[i])) continue;
-        struct vendor_call *call = &executable->sites[i].call;
+        struct vendor_call *call = &executable->states[i].call;
         struct workspace *workspace = &workspaces[builder->plan->nodes[i].lane];
         reel_status status = rl_vendor_prepare(executable->gpu, &builder->ops[i], call);
         if (status != REEL_OK) return rl_blame(builder, i, status);
@@ -39,7 +39,7 @@ reel_status rl_prepare_calls(const struct builder *builder, size_t begin, size_t
     for (uint32_t lane = 0; lane < MAX_LANES; lane++)
         if (workspaces[lane].size) TRY(take_workspace(builder, lane, &workspaces[lane]));
     for (size_t i = begin; i < end; i = rl_op_after(builder->ops, i))
-        executable->sites[i].workspace = workspaces[builder->plan->nodes[i].lane];
+        executable->states[i].workspace = workspaces[builder->plan->nodes[i].lane];
     return REEL_OK;
 }
 
@@ -57,8 +57,8 @@ static reel_status look_at_kernel(const struct gpu *gpu, CUgraphNode node, struc
     if (gpu->compute_capability >= FIRST_CLUSTER_CHIP)
         TRY(CU(GraphKernelNodeGetAttribute, node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &cluster));
     captured->is_line &= !cooperative.cooperative; /* nothing starts early behind a child */
-    captured->form = rl_mix(rl_mix(captured->form, (uintptr_t)parameters.func), (uintptr_t)parameters.kern);
-    captured->form = rl_mix_bytes(captured->form, &cluster.clusterDim, sizeof cluster.clusterDim);
+    captured->signature = rl_mix(rl_mix(captured->signature, (uintptr_t)parameters.func), (uintptr_t)parameters.kern);
+    captured->signature = rl_mix_bytes(captured->signature, &cluster.clusterDim, sizeof cluster.clusterDim);
     return REEL_OK;
 }
 
@@ -69,10 +69,10 @@ static reel_status look_at_nodes(const struct gpu *gpu, struct captured *capture
         TRY(CU(GraphNodeGetType, captured->nodes[i], &type));
         if (type == CU_GRAPH_NODE_TYPE_KERNEL) TRY(look_at_kernel(gpu, captured->nodes[i], captured));
         captured->is_line &= type == CU_GRAPH_NODE_TYPE_KERNEL;
-        captured->form = rl_mix(captured->form, type + 1);
+        captured->signature = rl_mix(captured->signature, type + 1);
         has_children |= type == CU_GRAPH_NODE_TYPE_GRAPH;
     }
-    captured->form = has_children ? 0 : rl_mix(captured->form, captured->is_line) | 1;
+    captured->signature = has_children ? 0 : rl_mix(captured->signature, captured->is_line) | 1;
     return REEL_OK;
 }
 
@@ -93,30 +93,30 @@ static reel_status look_at(const struct gpu *gpu, struct captured *captured) {
     return look_at_nodes(gpu, captured);
 }
 
-static reel_status add_line(struct site *site, const struct captured *captured, struct entry *entry) {
+static reel_status add_line(struct node_state *state, const struct captured *captured, struct insertion_point *entry) {
     CUgraphNode node;
-    TRY(RESERVE(site->nodes, captured->count));
+    TRY(RESERVE(state->nodes, captured->count));
     for (size_t i = 0; i < captured->count; i++) {
         CUDA_KERNEL_NODE_PARAMS parameters;
         TRY(CU(GraphKernelNodeGetParams, captured->nodes[i], &parameters));
         TRY(rl_add_kernel_node(entry, &parameters, false));
         TRY(CU(GraphKernelNodeCopyAttributes, entry->after[0], captured->nodes[i]));
-        site->nodes.items[site->nodes.count++] = entry->after[0];
+        state->nodes.items[state->nodes.count++] = entry->after[0];
     }
     if (captured->count) return REEL_OK;
     TRY(CU(GraphAddEmptyNode, &node, entry->graph, entry->after, entry->count));
     return rl_move_behind(entry, node, false);
 }
 
-reel_status rl_add_call(const struct builder *builder, size_t index, struct entry *entry) {
+reel_status rl_add_call(const struct builder *builder, size_t index, struct insertion_point *entry) {
     struct gpu *gpu = builder->executable->gpu;
-    struct site *site = &builder->executable->sites[index];
+    struct node_state *state = &builder->executable->states[index];
     struct captured captured = {0};
-    TRY(rl_vendor_capture(gpu, &builder->ops[index], &site->call, site->workspace.address, &captured.graph));
+    TRY(rl_vendor_capture(gpu, &builder->ops[index], &state->call, state->workspace.address, &captured.graph));
     reel_status status = look_at(gpu, &captured);
-    site->form = captured.form;
+    state->signature = captured.signature;
     if (status == REEL_OK)
-        status = captured.is_line ? add_line(site, &captured, entry) : rl_add_child(entry, captured.graph);
+        status = captured.is_line ? add_line(state, &captured, entry) : rl_add_child(entry, captured.graph);
     (void)rl_cu.GraphDestroy(captured.graph);
     return status;
 }
@@ -125,27 +125,27 @@ static reel_status does_not_fit(void) {
     return FAIL(REEL_UNSUPPORTED, "the library needs other nodes for this call");
 }
 
-static reel_status patch_from(const struct gpu *gpu, const struct site *site, struct captured *captured) {
+static reel_status patch_from(const struct gpu *gpu, const struct node_state *state, struct captured *captured) {
     TRY(look_at(gpu, captured));
-    if (captured->form != site->form) return does_not_fit();
-    if (!captured->is_line) return CU(GraphExecChildGraphNodeSetParams, site->exec, site->tail.node, captured->graph);
-    for (size_t i = 0; i < MIN(captured->count, site->nodes.count); i++) {
+    if (captured->signature != state->signature) return does_not_fit();
+    if (!captured->is_line) return CU(GraphExecChildGraphNodeSetParams, state->exec, state->tail.node, captured->graph);
+    for (size_t i = 0; i < MIN(captured->count, state->nodes.count); i++) {
         CUDA_KERNEL_NODE_PARAMS parameters;
         TRY(CU(GraphKernelNodeGetParams, captured->nodes[i], &parameters));
-        TRY(CU(GraphExecKernelNodeSetParams, site->exec, site->nodes.items[i], &parameters));
+        TRY(CU(GraphExecKernelNodeSetParams, state->exec, state->nodes.items[i], &parameters));
     }
     return REEL_OK;
 }
 
-reel_status rl_patch_call(struct cuda_executable *executable, struct site *site, const struct op *op) {
+reel_status rl_patch_call(struct cuda_executable *executable, struct node_state *state, const struct op *op) {
     struct vendor_call call;
     struct captured captured = {0};
     TRY(rl_vendor_prepare(executable->gpu, op, &call));
-    /* Queued launches need the site's plan, so it can take no other. */
-    bool fits = site->form && call.plan == site->call.plan && call.workspace_bytes <= site->workspace.size;
-    reel_status status =
-        fits ? rl_vendor_capture(executable->gpu, op, &call, site->workspace.address, &captured.graph) : does_not_fit();
-    if (status == REEL_OK) status = patch_from(executable->gpu, site, &captured);
+    /* Queued launches need the node's plan, so it can take no other. */
+    bool fits = state->signature && call.plan == state->call.plan && call.workspace_bytes <= state->workspace.size;
+    reel_status status = fits ? rl_vendor_capture(executable->gpu, op, &call, state->workspace.address, &captured.graph)
+                              : does_not_fit();
+    if (status == REEL_OK) status = patch_from(executable->gpu, state, &captured);
     if (captured.graph) (void)rl_cu.GraphDestroy(captured.graph);
     rl_vendor_finish(executable->gpu, &call);
     return status;

@@ -1,5 +1,8 @@
 /* Work areas for library calls. */
-#include "cuda/context.h"
+#include "cuda/workspace.h"
+
+#include "cuda/memory.h"
+#include "cuda/queue.h"
 
 enum { SMALLEST_SHARED_WORKSPACE = 64 << 10 };
 

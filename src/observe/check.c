@@ -1,7 +1,6 @@
 /* Check mode: runs an op alone, and compares what it did with what was declared for it. */
 #include "observe/state.h"
 #include "plan/describe.h"
-#include "runtime/graph.h"
 
 #include <stdio.h>
 
@@ -9,13 +8,13 @@ enum { COMPARED_AT_ONCE = 4 << 20 };
 
 /* Bytes of a declared buffer that the op may not change, as they were before it. */
 struct snapshot {
-    const struct memory *memory;
+    const struct buffer *buffer;
     size_t offset, size;
     unsigned char *bytes;
 };
 
 struct check {
-    struct stream *stream;
+    struct timeline *timeline;
     const struct op *op;
     ARRAY(struct snapshot) snapshots;
     unsigned char *now; /* room for a part of one snapshot */
@@ -34,10 +33,6 @@ static struct culprit culprit(const struct op *op) {
     return culprit;
 }
 
-static const struct memory *memory_of(const struct range *range) {
-    return (const struct memory *)range->owner;
-}
-
 static bool contains(const struct range *range, uintptr_t address) {
     return address - range->address < range->size;
 }
@@ -46,17 +41,17 @@ static bool contains(const struct range *range, uintptr_t address) {
 
 /* The end of a declared buffer counts, though another may begin there. */
 static bool is_declared(const struct op *op, uintptr_t address) {
-    for (const struct range *range = op->ranges; range < op->ranges + op->range_count; range++)
-        if (range->owner && address - (uintptr_t)memory_of(range)->address <= memory_of(range)->size) return true;
+    for (const struct range *range = op->ranges; range < op->ranges + op->range_count; range++) {
+        const struct buffer *buffer = rl_buffer_of(range->owner);
+        if (buffer && address - (uintptr_t)buffer->address <= buffer->size) return true;
+    }
     return false;
 }
 
-static const struct memory *buffer_at(const struct device *device, uintptr_t address) {
-    for (const struct memory *memory = device->memories; memory; memory = memory->next)
-        if (memory->object.resource.references && memory->address &&
-            address - (uintptr_t)memory->address < memory->size)
-            return memory;
-    return NULL;
+static const struct buffer *buffer_at(const struct device *device, uintptr_t address) {
+    struct interval *extent = rl_intervals_first(&device->buffers, address, address + 1);
+    const struct buffer *buffer = extent ? CONTAINER_OF(extent, struct buffer, extent) : NULL;
+    return buffer && buffer->object.resource.references && address - extent->begin < buffer->size ? buffer : NULL;
 }
 
 /* A parameter's place in the call, where each reel_also takes one too. */
@@ -74,13 +69,13 @@ static reel_status check_values(const struct device *device, const struct op *op
         for (size_t at = 0; parameter->type != VALUE_FLOAT && at + sizeof address <= parameter->size;
              at += sizeof address) {
             memcpy(&address, (const char *)op->bytes + parameter->offset + at, sizeof address);
-            const struct memory *memory = is_declared(op, address) ? NULL : buffer_at(device, address);
-            if (!memory) continue;
+            const struct buffer *buffer = is_declared(op, address) ? NULL : buffer_at(device, address);
+            if (!buffer) continue;
             return FAIL(REEL_CHECK_FAILED,
                         "argument %zu of %s holds, at its byte %zu, the address of byte %zu of %s, which is not "
                         "declared; pass the buffer with reel_in, reel_out or reel_inout, or add it with reel_also",
-                        argument_number(op, i), culprit(op).text, at, (size_t)(address - (uintptr_t)memory->address),
-                        rl_title(&memory->object).text);
+                        argument_number(op, i), culprit(op).text, at, (size_t)(address - (uintptr_t)buffer->address),
+                        rl_title(&buffer->object).text);
         }
     }
     return REEL_OK;
@@ -99,31 +94,31 @@ static uintptr_t end_of_run(const struct op *op, uintptr_t address, uintptr_t li
     return limit;
 }
 
-static reel_status take_snapshot(struct check *check, const struct memory *memory, size_t offset, size_t size) {
-    struct snapshot snapshot = {memory, offset, size, NULL};
+static UNLOCKS reel_status take_snapshot(struct check *check, const struct buffer *buffer, size_t offset, size_t size) {
+    struct snapshot snapshot = {buffer, offset, size, NULL};
     TRY(RESERVE(check->snapshots, check->snapshots.count + 1));
     TRY(NEW(snapshot.bytes, size));
     check->snapshots.items[check->snapshots.count++] = snapshot;
-    return rl_read_back(check->stream, snapshot.bytes, memory->address + offset, size);
+    return rl_read_back(check->timeline, snapshot.bytes, buffer->address + offset, size);
 }
 
-static reel_status watch_buffer(struct check *check, const struct memory *memory) {
-    uintptr_t begin = (uintptr_t)memory->address, end = begin + memory->size;
+static UNLOCKS reel_status watch_buffer(struct check *check, const struct buffer *buffer) {
+    uintptr_t begin = (uintptr_t)buffer->address, end = begin + buffer->size;
     for (size_t i = 0; i < check->snapshots.count; i++)
-        if (check->snapshots.items[i].memory == memory) return REEL_OK;
+        if (check->snapshots.items[i].buffer == buffer) return REEL_OK;
     for (uintptr_t at = begin, next; at < end; at = next) {
         bool writable = false;
         next = end_of_run(check->op, at, end, &writable);
-        if (!writable) TRY(take_snapshot(check, memory, at - begin, next - at));
+        if (!writable) TRY(take_snapshot(check, buffer, at - begin, next - at));
     }
     return REEL_OK;
 }
 
-static reel_status watch(struct check *check) {
+static UNLOCKS reel_status watch(struct check *check) {
     const struct op *op = check->op;
     size_t largest = 0;
     for (const struct range *range = op->ranges; range < op->ranges + op->range_count; range++)
-        if (range->argument && !(range->flags & RANGE_HIDDEN)) TRY(watch_buffer(check, memory_of(range)));
+        if (range->argument && !(range->flags & RANGE_HIDDEN)) TRY(watch_buffer(check, rl_buffer_of(range->owner)));
     for (size_t i = 0; i < check->snapshots.count; i++) largest = MAX(largest, check->snapshots.items[i].size);
     return NEW(check->now, MIN(largest, (size_t)COMPARED_AT_ONCE));
 }
@@ -134,46 +129,41 @@ static size_t distance(const struct range *range, uintptr_t address) {
 }
 
 /* Blames the argument whose slice of that buffer is nearest. */
-static reel_status blame(const struct op *op, const struct memory *memory, size_t offset) {
-    uintptr_t address = (uintptr_t)memory->address + offset;
+static reel_status blame(const struct op *op, const struct buffer *buffer, size_t offset) {
+    uintptr_t address = (uintptr_t)buffer->address + offset;
     struct range nearest = {0};
     for (const struct range *range = op->ranges; range < op->ranges + op->range_count; range++)
-        if (range->argument && memory_of(range) == memory &&
+        if (range->argument && rl_buffer_of(range->owner) == buffer &&
             (!nearest.owner || distance(range, address) < distance(&nearest, address)))
             nearest = *range;
-    size_t slice_offset = nearest.address - (uintptr_t)memory->address;
+    size_t slice_offset = nearest.address - (uintptr_t)buffer->address;
     if (contains(&nearest, address))
         return FAIL(
             REEL_CHECK_FAILED,
             "%s changed argument %u, which is declared reel_in, first at byte %zu of %s (byte %zu of the slice)",
-            culprit(op).text, nearest.argument, offset, rl_title(&memory->object).text, offset - slice_offset);
+            culprit(op).text, nearest.argument, offset, rl_title(&buffer->object).text, offset - slice_offset);
     return FAIL(REEL_CHECK_FAILED,
                 "%s wrote outside its declared slices, first at byte %zu of %s; argument %u declares %zu bytes at "
                 "offset %zu",
-                culprit(op).text, offset, rl_title(&memory->object).text, nearest.argument, nearest.size, slice_offset);
+                culprit(op).text, offset, rl_title(&buffer->object).text, nearest.argument, nearest.size, slice_offset);
 }
 
-static reel_status compare(struct check *check, const struct snapshot *snapshot) {
+static UNLOCKS reel_status compare(struct check *check, const struct snapshot *snapshot) {
     for (size_t done = 0; done < snapshot->size; done += COMPARED_AT_ONCE) {
         size_t size = MIN(snapshot->size - done, (size_t)COMPARED_AT_ONCE), first = 0;
-        TRY(rl_read_back(check->stream, check->now, snapshot->memory->address + snapshot->offset + done, size));
+        TRY(rl_read_back(check->timeline, check->now, snapshot->buffer->address + snapshot->offset + done, size));
         if (!memcmp(check->now, snapshot->bytes + done, size)) continue;
         while (check->now[first] == snapshot->bytes[done + first]) first++;
-        return blame(check->op, snapshot->memory, snapshot->offset + done + first);
+        return blame(check->op, snapshot->buffer, snapshot->offset + done + first);
     }
     return REEL_OK;
 }
 
 /* ---- Running ---- */
 
-static reel_status queue(struct stream *stream, const struct op *op) {
-    struct device *device = stream->object.device;
-    return UNLOCKED(device, device->calls->queue_op(stream->queue, op));
-}
-
-static reel_status finish(struct stream *stream) {
-    struct device *device = stream->object.device;
-    return UNLOCKED(device, device->calls->queue_sync(stream->queue));
+static UNLOCKS reel_status finish(struct timeline *timeline) {
+    struct device *device = timeline->object.device;
+    return UNLOCKED(device, device->calls->queue_sync(timeline->queue));
 }
 
 /* Reel's own ops keep to their ranges, and a barrier declares nothing. */
@@ -181,67 +171,63 @@ static bool rests_on_declarations(const struct op *op) {
     return !(op->flags & OP_BARRIER) && (rl_op_is_users_kernel(op) || op->kind == OP_CALL || op->kind == OP_NATIVE);
 }
 
-static reel_status run_checked(struct check *check) {
-    struct stream *stream = check->stream;
+static UNLOCKS reel_status run_checked(struct check *check) {
+    struct timeline *timeline = check->timeline;
     const struct op *op = check->op;
-    reel_status status = finish(stream);
+    reel_status status = finish(timeline);
     if (status != REEL_OK)
         return FAIL(status, "the wait for earlier work, before %s, failed: %s", culprit(op).text, rl_cause());
     if (rests_on_declarations(op)) {
-        if (op->kind == OP_KERNEL) TRY(check_values(stream->object.device, op));
+        if (op->kind == OP_KERNEL) TRY(check_values(timeline->object.device, op));
         TRY(watch(check));
     }
-    status = queue(stream, op);
-    if (status == REEL_OK) status = finish(stream);
+    status = rl_queue_op(timeline, op);
+    if (status == REEL_OK) status = finish(timeline);
     if (status != REEL_OK) return FAIL(status, "%s failed: %s", culprit(op).text, rl_cause());
     for (size_t i = 0; i < check->snapshots.count; i++) TRY(compare(check, &check->snapshots.items[i]));
     return REEL_OK;
 }
 
-/* ---- A failure in the middle of a graph ---- */
-
-static const struct graph *graph_of(const struct device *device, const struct op *op) {
-    for (size_t i = 0; i < device->handles.count; i++) {
-        const struct handle *handle = &device->handles.items[i];
-        if (!handle->id || handle->object->class != &rl_graph_class) continue;
-        const struct recording *recording = &((const struct graph *)handle->object)->recording;
-        if ((uintptr_t)op - (uintptr_t)recording->ops.items < recording->ops.count * sizeof *op)
-            return (const struct graph *)handle->object;
-    }
-    return NULL;
-}
-
-/* The rest of the graph will not run, so the spans that it has begun must not take the ends of later ones. */
-static void abandon_spans(struct stream *stream, const struct op *first, const struct op *failed) {
-    size_t open = 0;
-    for (const struct op *op = first; op < failed; op++)
-        if (op->stamp) open = op->stamp == STAMP_END ? open - 1 : open + 1;
-    for (; open; open--) {
-        struct stamp_job job;
-        struct op end = rl_stamp_op(stream, STAMP_ABANDONED, &job);
-        (void)rl_run_op(stream, &end, NULL);
-    }
-}
-
-/* Gives the op the number that it has in the graph's picture and profile. */
-static reel_status fail_in_graph(struct stream *stream, const struct op *op, reel_status status) {
-    const struct graph *graph = graph_of(stream->object.device, op);
-    if (!graph) return status;
-    const struct op *first = graph->recording.ops.items;
-    struct failure failure = {0};
-    rl_keep_failure(&failure,
-                    FAIL(status, "op %td of %s: %s", op - first + 1, rl_title(&graph->object).text, rl_cause()));
-    abandon_spans(stream, first, op);
-    return rl_report(&failure);
-}
-
-reel_status rl_check_op(struct runner *runner, struct stream *stream, const struct op *op) {
-    (void)runner;
-    if (op->stamp) return queue(stream, op); /* a failure must mean that it was not queued */
-    struct check check = {.stream = stream, .op = op};
+reel_status rl_check_op(struct timeline *timeline, const struct op *op) {
+    struct check check = {.timeline = timeline, .op = op};
     reel_status status = run_checked(&check);
     for (size_t i = 0; i < check.snapshots.count; i++) free(check.snapshots.items[i].bytes);
     free(check.snapshots.items);
     free(check.now);
-    return status == REEL_OK ? status : fail_in_graph(stream, op, status);
+    return status;
+}
+
+/* ---- A graph, op by op ---- */
+
+struct graph_runner {
+    struct op_runner runner, *inner;
+    const struct op *failed;
+};
+
+static UNLOCKS reel_status run_graph_op(struct op_runner *runner, struct ticket *ticket, const struct op *op) {
+    struct graph_runner *self = (struct graph_runner *)runner;
+    reel_status status = self->inner ? self->inner->run(self->inner, ticket, op) : rl_run_op(ticket, op);
+    if (status != REEL_OK) self->failed = op;
+    return status;
+}
+
+/* The rest of the graph will not run, so the spans that it has begun must not take the ends of later ones. */
+static UNLOCKS void abandon_spans(struct ticket *ticket, const struct op *first, const struct op *failed) {
+    size_t open = 0;
+    for (const struct op *op = first; op < failed; op++)
+        if (op->stamp) open = op->stamp == STAMP_END ? open - 1 : open + 1;
+    for (; open; open--) (void)rl_queue_stamp(ticket, STAMP_ABANDONED);
+}
+
+reel_status rl_run_op_by_op(struct ticket *ticket, const struct replay *replay, const struct object *graph,
+                            struct op_runner *runner) {
+    const struct op *ops = replay->recording.ops.items;
+    struct graph_runner self = {{run_graph_op}, runner, NULL};
+    struct failure failure = {0};
+    reel_status status = rl_run_ops(ticket, ops, replay->recording.ops.count, &self.runner);
+    if (!self.failed) return status;
+    rl_keep_failure(&failure,
+                    FAIL(status, "op %td of %s: %s", self.failed - ops + 1, rl_title(graph).text, rl_cause()));
+    abandon_spans(ticket, ops, self.failed);
+    return rl_report(&failure);
 }

@@ -22,9 +22,9 @@ static void add_totals(struct text *text, const struct device *device) {
         {"step_hits_total", "counter", counters->step_hits, "Steps that reused a kept graph."},
         {"step_misses_total", "counter", counters->step_misses, "Steps that found no kept graph to reuse."},
         {"step_evictions_total", "counter", counters->step_evictions, "Kept graphs that were thrown away."},
-        {"memory_used_bytes", "gauge", device->memory_used, "Memory that buffers and graphs hold."},
-        {"memory_peak_bytes", "gauge", device->memory_peak, "The most memory that was in use at once."},
-        {"live_objects", "gauge", device->live_objects, "Objects that have not been freed."},
+        {"memory_used_bytes", "gauge", counters->memory_used, "Memory that buffers and graphs hold."},
+        {"memory_peak_bytes", "gauge", counters->memory_peak, "The most memory that was in use at once."},
+        {"live_objects", "gauge", counters->live_objects, "Objects that have not been freed."},
     };
     for (size_t i = 0; i < COUNT_OF(totals); i++) {
         add_heading(text, totals[i].metric, totals[i].type, totals[i].help);
@@ -69,9 +69,9 @@ static void add_spans(struct text *text, const struct names *names) {
     }
 }
 
-static reel_status metrics(struct device *device, char **out_text) {
+static UNLOCKS reel_status metrics(struct device *device, char **out_text) {
     struct text text = {0};
-    NEED(out_text);
+    TRY(NOT_NULL(out_text));
     rl_samples_poll(device);
     add_totals(&text, device);
     if (device->observations->names.spans) add_spans(&text, &device->observations->names);
@@ -80,5 +80,7 @@ static reel_status metrics(struct device *device, char **out_text) {
 
 reel_status reel_device_metrics(reel_device device, char **out_text) {
     CLEAR(out_text);
-    RETURN_CALL(device.id, &rl_device_class, 0, metrics(call.device, out_text));
+    struct call call;
+    struct device *self = rl_enter(&call, __func__, device.id, KIND_DEVICE);
+    return rl_leave(&call, self ? metrics(self, out_text) : call.status);
 }

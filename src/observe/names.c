@@ -3,8 +3,8 @@
 #include "base/utf8.h"
 #include "observe/state.h"
 
-static size_t bucket_of(const char *text) {
-    return rl_mix_bytes(0, text, strlen(text)) % NAME_BUCKETS;
+static uint64_t hash_of(const char *text) {
+    return rl_mix_bytes(0, text, strlen(text));
 }
 
 static bool same_kind(const char *a, const char *b) {
@@ -12,7 +12,7 @@ static bool same_kind(const char *a, const char *b) {
 }
 
 struct name *rl_name_find(const struct names *names, const char *launch_kind, const char *text) {
-    struct name *name = names->buckets[bucket_of(text)];
+    struct name *name = rl_map_pointer(rl_map_get(&names->by_hash, hash_of(text)));
     while (name && !(same_kind(name->launch_kind, launch_kind) && !strcmp(name->text, text))) name = name->next;
     return name;
 }
@@ -25,15 +25,16 @@ reel_status rl_name_intern(struct names *names, const char *launch_kind, const c
         return FAIL(REEL_INVALID, "a device may have %d names of spans, and \"%.*s\" is one more", MAX_NAMES,
                     rl_utf8_cut(text, 64), text);
     TRY(RESERVE(names->all, names->all.count + 1));
-    struct name *name = rl_allocate(1, sizeof *name + bytes), **bucket = &names->buckets[bucket_of(text)];
+    TRY(rl_map_reserve(&names->by_hash, names->by_hash.count + 1));
+    struct name *name = rl_allocate(1, sizeof *name + bytes);
     if (!name) return REEL_OUT_OF_MEMORY;
-    name->next = *bucket;
+    name->next = rl_map_pointer(rl_map_get(&names->by_hash, hash_of(text)));
     name->stamp = FIRST_NAME_STAMP + (uint32_t)names->all.count;
     name->launch_kind = launch_kind;
     memcpy(name->text, text, bytes);
-    *out = *bucket = names->all.items[names->all.count++] = name;
+    *out = names->all.items[names->all.count++] = name;
     ++*count;
-    return REEL_OK;
+    return rl_map_put(&names->by_hash, hash_of(text), (uintptr_t)name);
 }
 
 struct name *rl_name_of(const struct names *names, uint32_t stamp) {
@@ -43,4 +44,5 @@ struct name *rl_name_of(const struct names *names, uint32_t stamp) {
 void rl_names_free(struct names *names) {
     for (size_t i = 0; i < names->all.count; i++) free(names->all.items[i]);
     free(names->all.items);
+    rl_map_free(&names->by_hash);
 }

@@ -15,7 +15,7 @@ static reel_status closing(struct device *device) {
 }
 
 static void failed(const struct device *device, reel_status status) {
-    if (device->checker && status != REEL_NOT_READY)
+    if (device->checking && status != REEL_NOT_READY)
         fprintf(stderr, "%s: %s\n", reel_status_name(status), reel_error());
 }
 
@@ -26,18 +26,28 @@ static reel_status read_check_switch(bool *check) {
     return !strcmp(value, "1") ? REEL_OK : FAIL(REEL_INVALID, "REEL_CHECK must be 0 or 1, but is \"%.64s\"", value);
 }
 
-reel_status rl_observe(struct device *device, bool check) {
-    static const struct observer observer = {.stamped = rl_stamp_arrived,
-                                             .launch_stamp = rl_launch_stamp,
+static UNLOCKS reel_status run_op(struct ticket *ticket, const struct op *op) {
+    return op->stamp ? rl_queue_stamp(ticket, op->stamp) : rl_check_op(ticket->timeline, op);
+}
+
+static UNLOCKS reel_status launch(struct ticket *ticket, const struct replay *replay, const struct object *graph) {
+    if (ticket->timeline->object.device->checking) return rl_run_op_by_op(ticket, replay, graph, NULL);
+    return rl_launch_with_stamps(ticket, replay, graph);
+}
+
+reel_status rl_observe(struct device *device) {
+    static const struct observer observer = {.run_op = run_op,
+                                             .launch = launch,
+                                             .get_stamp_job = rl_get_stamp_job,
+                                             .advanced = rl_collect_stamps,
+                                             .forget = rl_forget_stream,
                                              .abandon_spans = rl_abandon_spans,
                                              .synced = rl_sink_catch_up,
                                              .failed = failed,
                                              .closing = closing};
-    TRY(read_check_switch(&check));
+    TRY(read_check_switch(&device->checking));
     TRY(NEW(device->observations, 1));
     device->observer = &observer;
-    device->observations->checker.run = rl_check_op;
-    if (check) device->checker = &device->observations->checker;
     reel_status status = rl_traces_open(device);
     if (status != REEL_OK) free(device->observations);
     return status;

@@ -2,9 +2,9 @@
 #ifndef REEL_OBSERVE_OBSERVE_H
 #define REEL_OBSERVE_OBSERVE_H
 
-#include "runtime/core.h"
+#include "runtime/core/state.h"
 
 /* Called with the lock held, before the device has a handle. A failure leaves nothing behind. */
-reel_status rl_observe(struct device *device, bool check);
+reel_status rl_observe(struct device *device);
 
 #endif

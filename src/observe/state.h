@@ -4,18 +4,22 @@
 
 #include "base/format.h"
 #include "base/limits.h"
-#include "runtime/stream.h"
+#include "base/map.h"
+#include "runtime/core/callback.h"
+#include "runtime/core/observer.h"
+#include "runtime/graph/replay.h"
+#include "runtime/stream/submit.h"
 
 /* ---- What stamps are of (names.c) ---- */
 
-enum { MAX_NAMES = 4096 /* of spans, and again of launches */, NAME_BUCKETS = 256 };
+enum { MAX_NAMES = 4096 /* of spans, and again of launches */ };
 
 /* Ends a span without a sample. */
 enum { STAMP_ABANDONED = FIRST_OBSERVER_STAMP, FIRST_NAME_STAMP };
 
 /* It stays at its address until the device is closed. Times are in nanoseconds. */
 struct name {
-    struct name *next; /* in its bucket */
+    struct name *next; /* with the same hash */
     uint32_t stamp;
     const char *launch_kind; /* NULL for a span */
     uint64_t count, dropped, last, total, min, max;
@@ -24,7 +28,7 @@ struct name {
 
 struct names {
     ARRAY(struct name *) all; /* by stamp */
-    struct name *buckets[NAME_BUCKETS];
+    struct map by_hash;
     size_t spans, launches;
 };
 
@@ -38,7 +42,7 @@ void rl_names_free(struct names *names);
 /* Graphs that are launched inside spans nest further than a stream or a capture may by itself. */
 enum { MAX_OPEN_SPANS = 128 };
 
-struct interval {
+struct sample {
     struct name *name;
     uint64_t begin, end; /* on the device's clock; 0 if lost */
 };
@@ -46,18 +50,50 @@ struct interval {
 struct open_spans {
     /* As the user queues them, outside captures. See spans.c for the last two. */
     size_t queued, refused, abandoned;
+    /* How many of the first began in the step with this number. */
+    size_t in_step;
+    uint64_t step;
     /* NVTX's, for those and then for a capture's. */
     size_t range_count;
     uint64_t ranges[2 * MAX_NESTING];
     /* As the device passes them. */
     size_t depth;
-    struct interval spans[MAX_OPEN_SPANS], launch;
+    struct sample spans[MAX_OPEN_SPANS], launch;
     size_t depth_at_launch;
     bool launch_cuts_span;
 };
 
-void rl_stamp_arrived(struct stream *stream, uint32_t what, uint64_t time);
-void rl_samples_poll(struct device *device); /* takes in what has finished, without waiting */
+struct stamps {
+    struct buffer *count, *ring;
+    uint64_t announced, collected;
+    struct expected_stamp {
+        uint64_t serial;
+        uint32_t what;
+    } expected[STAMP_RING];
+};
+
+/* A stream has these from its first span or traced launch on. */
+struct stream_observations {
+    struct stream *stream;
+    struct open_spans spans;
+    uint64_t tracks_named[2][2]; /* for each kind of trace and track, the `began` of the trace that has its name */
+    struct stamps stamps;
+};
+
+/* The stream's next stamp, in order. `time` is 0 if it was lost. */
+void rl_stamp_arrived(struct stream_observations *observations, uint32_t what, uint64_t time);
+UNLOCKS void rl_samples_poll(struct device *device); /* takes in what has finished, without waiting */
+
+/* ---- Stamps (stamps.c) ---- */
+
+/* This also gives the stream its observations, which the rest need. */
+UNLOCKS reel_status rl_get_stamp_job(struct timeline *timeline, struct stamp_job *out);
+struct op rl_stamp_op(const struct timeline *timeline, uint32_t what, struct stamp_job *job);
+UNLOCKS reel_status rl_queue_stamp(struct ticket *ticket, uint32_t what);
+UNLOCKS reel_status rl_launch_with_stamps(struct ticket *ticket, const struct replay *replay,
+                                          const struct object *graph);
+void rl_collect_stamps(struct timeline *timeline);
+void rl_forget_stream(struct timeline *timeline);
 
 /* ---- Queueing spans (spans.c) ---- */
 
@@ -67,12 +103,12 @@ void rl_abandon_spans(struct stream *stream);
 
 struct sink {
     struct deferred deferred;
-    bool is_deferred;
     void (*function)(const char *name, double seconds, void *user);
     void *user;
-    ARRAY(struct interval) backlog;
+    ARRAY(struct sample) backlog;
     size_t next;              /* in the backlog */
     uint64_t offered, served; /* samples so far */
+    struct fifo_lock turn;
     bool running;
     pthread_t thread; /* that runs it */
 };
@@ -81,8 +117,8 @@ static inline double rl_seconds(uint64_t nanoseconds) {
     return (double)nanoseconds / 1e9;
 }
 
-bool rl_sink_offer(struct device *device, const struct interval *span); /* false if there is no room */
-void rl_sink_catch_up(struct device *device);                           /* lets go */
+bool rl_sink_offer(struct device *device, const struct sample *sample); /* false if there is no room */
+UNLOCKS void rl_sink_catch_up(struct device *device);
 
 /* ---- Traces (trace.c) ---- */
 
@@ -93,42 +129,33 @@ struct trace {
     uint64_t origin;    /* on the device's; 0 before the first event */
     uint64_t dropped;
     unsigned process;
-    ARRAY(uint64_t) named_tracks; /* two for each stream's slot */
 };
 
 /* The trace that REEL_TRACE asks for. */
 struct file_trace {
     struct deferred deferred;
-    bool is_deferred;
     struct trace trace;
     struct failure failure;
 };
 
 reel_status rl_traces_open(struct device *device);
 reel_status rl_traces_close(struct device *device);
-/* An interval that overlaps others without nesting goes `aside`, to a second track. */
-void rl_traces_add(struct stream *stream, const struct interval *interval, bool aside);
+/* A sample that overlaps others without nesting goes `aside`, to a second track. */
+void rl_traces_add(struct stream_observations *observations, const struct sample *sample, bool aside);
 uint32_t rl_launch_stamp(struct device *device, const char *kind, const char *label);
 
 /* ---- Check mode (check.c) ---- */
 
-reel_status rl_check_op(struct runner *runner, struct stream *stream, const struct op *op);
+UNLOCKS reel_status rl_check_op(struct timeline *timeline, const struct op *op);
+/* Has the effect of a launch. `runner` may be NULL. A failure names the op by its number in the graph. */
+UNLOCKS reel_status rl_run_op_by_op(struct ticket *ticket, const struct replay *replay, const struct object *graph,
+                                    struct op_runner *runner);
 
 struct observations {
     struct names names;
     struct sink sink;
     struct trace trace;
     struct file_trace file;
-    struct runner checker;
 };
-
-/* Has `run` called at the end of the public call, unless it is due already. */
-static inline void rl_defer_once(struct device *device, struct deferred *deferred, bool *is_deferred,
-                                 void (*run)(struct device *device, struct deferred *deferred)) {
-    if (*is_deferred) return;
-    *is_deferred = true;
-    *deferred = (struct deferred){device->deferred, run};
-    device->deferred = deferred;
-}
 
 #endif

@@ -171,9 +171,12 @@ static reel_status lay_out(struct table *table, const char *title, char **out_te
     return rl_text_finish(text, out_text);
 }
 
-reel_status rl_profile_table(const char *title, const struct op *ops, const struct replay *replay,
-                             const struct timing *timings, char **out_text) {
-    struct table table = {.ops = ops, .conflicts = &replay->conflicts, .plan = &replay->plan, .timings = timings};
+reel_status rl_profile_table(const char *title, const struct replay *replay, const struct timing *timings,
+                             char **out_text) {
+    struct table table = {.ops = replay->recording.ops.items,
+                          .conflicts = &replay->build->conflicts,
+                          .plan = &replay->build->plan,
+                          .timings = timings};
     reel_status status = lay_out(&table, title, out_text);
     free(table.rows);
     free(table.groups);

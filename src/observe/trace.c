@@ -21,47 +21,45 @@ static void add_process_name(struct trace *trace, const struct device *device) {
 }
 
 /* Names the track at its first use. */
-static uint64_t track_of(struct trace *trace, const struct stream *stream, bool aside) {
+static uint64_t track_of(struct trace *trace, struct stream_observations *observations, bool aside) {
+    const struct stream *stream = observations->stream;
     const char *label = stream->object.resource.label;
-    uint64_t track = 2 * stream->number + aside;
-    size_t place = 2 * (size_t)stream->slot + aside;
-    while (trace->named_tracks.count <= place)
-        if (PUSH(trace->named_tracks, 0) != REEL_OK) return track;
-    if (trace->named_tracks.items[place] == track) return track;
-    trace->named_tracks.items[place] = track;
+    uint64_t track = 2 * stream->ordinal + aside;
+    uint64_t *named = &observations->tracks_named[trace == &stream->object.device->observations->trace][aside];
+    if (*named == trace->began) return track;
+    *named = trace->began;
     rl_text_print(&trace->events,
                   ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":%u,\"tid\":%" PRIu64 ",\"args\":{\"name\":\"",
                   trace->process, track);
     if (label)
         rl_text_escape(&trace->events, SYNTAX_JSON, label);
     else
-        rl_text_print(&trace->events, "stream %u", stream->slot + 1);
+        rl_text_print(&trace->events, "stream %zu", stream->ordinal);
     rl_text_print(&trace->events, "%s\"}}", aside ? " (steps cut inside a span)" : "");
     return track;
 }
 
-static void add_event(struct trace *trace, const struct stream *stream, const struct interval *interval, bool aside) {
-    const struct name *name = interval->name;
+static void add_event(struct trace *trace, struct stream_observations *observations, const struct sample *sample,
+                      bool aside) {
+    const struct name *name = sample->name;
     if (!trace->origin) {
         /* A GPU's clock counts from 1970, which leaves a reader's floating point no digits for nanoseconds. This origin
          * lies before the trace began, so it also suits the streams that have yet to report. */
-        trace->origin = interval->begin - MIN(rl_now_ns() - trace->began, interval->begin - 1);
-        add_process_name(trace, stream->object.device);
+        trace->origin = sample->begin - MIN(rl_now_ns() - trace->began, sample->begin - 1);
+        add_process_name(trace, observations->stream->object.device);
     }
-    if (interval->begin < trace->origin) return;
-    uint64_t track = track_of(trace, stream, aside);
+    if (sample->begin < trace->origin) return;
+    uint64_t track = track_of(trace, observations, aside);
     rl_text_print(&trace->events,
                   ",\n{\"ph\":\"X\",\"cat\":\"%s\",\"pid\":%u,\"tid\":%" PRIu64 ",\"ts\":%s,\"dur\":%s,\"name\":\"",
                   name->launch_kind ? name->launch_kind : "span", trace->process, track,
-                  rl_decimal(interval->begin - trace->origin, 3).text,
-                  rl_decimal(interval->end - interval->begin, 3).text);
+                  rl_decimal(sample->begin - trace->origin, 3).text, rl_decimal(sample->end - sample->begin, 3).text);
     rl_text_escape(&trace->events, SYNTAX_JSON, name->text);
     rl_text_print(&trace->events, "\"}");
 }
 
 static void free_trace(struct trace *trace) {
     free(trace->events.bytes.items);
-    free(trace->named_tracks.items);
     *trace = (struct trace){0};
 }
 
@@ -78,7 +76,6 @@ static void write_out(struct file_trace *file) {
 
 static void write_deferred(struct device *device, struct deferred *deferred) {
     (void)deferred;
-    device->observations->file.is_deferred = false;
     write_out(&device->observations->file);
 }
 
@@ -108,18 +105,19 @@ static bool make_room_for_event(struct trace *trace) {
     return used < MAX_TRACE_BYTES && RESERVE(trace->events.bytes, used + EVENT_BYTES + END_BYTES) == REEL_OK;
 }
 
-void rl_traces_add(struct stream *stream, const struct interval *interval, bool aside) {
-    struct device *device = stream->object.device;
+void rl_traces_add(struct stream_observations *observations, const struct sample *sample, bool aside) {
+    struct device *device = observations->stream->object.device;
     struct trace *trace = &device->observations->trace;
     struct file_trace *file = &device->observations->file;
     if (trace->active && make_room_for_event(trace))
-        add_event(trace, stream, interval, aside);
+        add_event(trace, observations, sample, aside);
     else if (trace->active)
         trace->dropped++;
     if (!file->trace.active) return;
-    add_event(&file->trace, stream, interval, aside);
+    add_event(&file->trace, observations, sample, aside);
     if (file->trace.events.bytes.count >= FILE_BUFFER_BYTES) write_out(file);
-    rl_defer_once(device, &file->deferred, &file->is_deferred, write_deferred);
+    file->deferred.run = write_deferred;
+    rl_defer(device, &file->deferred);
 }
 
 uint32_t rl_launch_stamp(struct device *device, const char *kind, const char *label) {
@@ -133,9 +131,9 @@ uint32_t rl_launch_stamp(struct device *device, const char *kind, const char *la
 
 /* ---- To memory ---- */
 
-static reel_status begin(struct device *device) {
+static UNLOCKS reel_status begin(struct device *device) {
     struct trace *trace = &device->observations->trace;
-    if (!trace->active) TRY(rl_device_drain(device, true));
+    if (!trace->active) TRY(rl_device_drain(device));
     if (trace->active) return FAIL(REEL_INVALID, "a trace has begun already; end it with reel_trace_end");
     struct text events = {0};
     TRY(RESERVE(events.bytes, sizeof TRACE_HEAD + END_BYTES));
@@ -146,13 +144,15 @@ static reel_status begin(struct device *device) {
 }
 
 reel_status reel_trace_begin(reel_device device) {
-    RETURN_CALL(device.id, &rl_device_class, 0, begin(call.device));
+    struct call call;
+    struct device *self = rl_enter(&call, __func__, device.id, KIND_DEVICE);
+    return rl_leave(&call, self ? begin(self) : call.status);
 }
 
-static reel_status end(struct device *device, char **out_text) {
+static UNLOCKS reel_status end(struct device *device, char **out_text) {
     struct trace *trace = &device->observations->trace;
-    NEED(out_text);
-    if (trace->active) TRY(rl_device_drain(device, true));
+    TRY(NOT_NULL(out_text));
+    if (trace->active) TRY(rl_device_drain(device));
     if (!trace->active) return FAIL(REEL_INVALID, "no trace has begun; begin one with reel_trace_begin");
     rl_text_print(&trace->events, "\n],\"otherData\":{\"dropped_events\":%" PRIu64 "}}\n", trace->dropped);
     reel_status status = rl_text_finish(&trace->events, out_text);
@@ -163,5 +163,7 @@ static reel_status end(struct device *device, char **out_text) {
 
 reel_status reel_trace_end(reel_device device, char **out_text) {
     CLEAR(out_text);
-    RETURN_CALL(device.id, &rl_device_class, 0, end(call.device, out_text));
+    struct call call;
+    struct device *self = rl_enter(&call, __func__, device.id, KIND_DEVICE);
+    return rl_leave(&call, self ? end(self, out_text) : call.status);
 }

@@ -1,11 +1,12 @@
 /* Branches and loops on the device: an op, and behind it the ops of its bodies. */
 #include "base/limits.h"
 #include "ops/draft.h"
-#include "runtime/graph.h"
+#include "runtime/graph/change.h"
+#include "runtime/graph/step.h"
 
 enum { MAX_CASES = 1024 };
 
-struct body {
+struct conditional_body {
     reel_graph handle;
     struct case_op values;
 };
@@ -15,7 +16,7 @@ struct conditional {
     const char *call;
     reel_buffer selector;
     uint64_t max_rounds;
-    struct body *bodies;
+    struct conditional_body *bodies;
     size_t body_count;
 };
 
@@ -30,10 +31,9 @@ static reel_status check_body(const struct graph *graph) {
                 rl_title(&graph->object).text);
 }
 
-static reel_status add_held_body(struct recording *list, const struct conditional *conditional, struct graph *graph,
-                                 struct case_op values) {
-    rl_graph_await(graph);
-    TRY(rl_graph_apply_bindings(graph));
+static reel_status add_graph(struct recording *list, const struct conditional *conditional, struct graph *graph,
+                             struct case_op values) {
+    TRY(rl_graph_check_bindings(graph));
     TRY(check_body(graph));
     size_t count = graph->recording.ops.count;
     struct op head = {.kind = OP_CASE,
@@ -46,22 +46,19 @@ static reel_status add_held_body(struct recording *list, const struct conditiona
 }
 
 static reel_status add_body(struct recording *list, struct device *device, const struct conditional *conditional,
-                            const struct body *body) {
+                            const struct conditional_body *body) {
     struct graph *graph;
     if (!body->handle.id) return REEL_OK;
-    TRY(FIND(device, body->handle, &rl_graph_class, "a body", graph));
-    HOLD(graph);
-    reel_status status = add_held_body(list, conditional, graph, body->values);
-    DROP(graph);
-    return status;
+    TRY(FIND(device, body->handle, KIND_GRAPH, "a body", graph));
+    return add_graph(list, conditional, graph, body->values);
 }
 
 static reel_status add_head(struct recording *list, struct device *device, const struct conditional *conditional) {
-    struct place selector;
+    struct slice selector;
     struct draft draft;
     bool loops = conditional->kind == OP_WHILE;
-    TRY(rl_place(device, conditional->selector, "the selector", &selector));
-    TRY(rl_place_fit(&selector, sizeof(uint32_t), "the selector"));
+    TRY(rl_find_slice(device, conditional->selector, "the selector", &selector));
+    TRY(rl_slice_fit(&selector, sizeof(uint32_t), "the selector"));
     void *bytes = rl_draft_begin(&draft, conditional->kind, conditional->call,
                                  loops ? sizeof(struct while_op) : sizeof(struct switch_op));
     if (loops) ((struct while_op *)bytes)->max_rounds = conditional->max_rounds;
@@ -70,7 +67,7 @@ static reel_status add_head(struct recording *list, struct device *device, const
     return rl_recording_append(list, &draft.op, 1);
 }
 
-static reel_status submit(struct stream *stream, const struct conditional *conditional) {
+static UNLOCKS reel_status submit(struct stream *stream, const struct conditional *conditional) {
     struct device *device = stream->object.device;
     struct recording list = {.holds = true};
     reel_status status = add_head(&list, device, conditional);
@@ -78,34 +75,42 @@ static reel_status submit(struct stream *stream, const struct conditional *condi
         status = add_body(&list, device, conditional, &conditional->bodies[i]);
     if (status == REEL_OK && list.ops.count > 1) {
         list.ops.items[0].inner = (uint32_t)list.ops.count - 1;
-        status = rl_submit(stream, list.ops.items, NULL);
+        status = rl_submit_conditional(stream, &list);
     }
     rl_recording_free(&list);
     return status;
 }
 
 reel_status reel_if(reel_stream stream, reel_buffer selector, reel_graph then, reel_graph otherwise) {
-    struct body bodies[] = {{then, {1, UINT32_MAX}}, {otherwise, {0, 0}}};
+    struct conditional_body bodies[] = {{then, {1, UINT32_MAX}}, {otherwise, {0, 0}}};
     struct conditional conditional = {OP_SWITCH, __func__, selector, 0, bodies, 2};
-    RETURN_OP(stream, submit(call.stream, &conditional));
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? submit(self, &conditional) : call.status);
 }
 
 reel_status reel_while(reel_stream stream, reel_buffer selector, reel_graph body, uint64_t max_rounds) {
-    struct conditional conditional = {OP_WHILE, __func__, selector, max_rounds, &(struct body){.handle = body}, 1};
-    RETURN_OP(stream, submit(call.stream, &conditional));
+    struct conditional conditional = {
+        OP_WHILE, __func__, selector, max_rounds, &(struct conditional_body){.handle = body}, 1};
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? submit(self, &conditional) : call.status);
 }
 
-static reel_status submit_switch(struct stream *stream, reel_buffer selector, const reel_graph *cases, size_t count) {
+static UNLOCKS reel_status submit_switch(struct stream *stream, reel_buffer selector, const reel_graph *cases,
+                                         size_t count) {
     struct conditional conditional = {OP_SWITCH, "reel_switch", selector, 0, NULL, count};
-    if (count) NEED(cases);
+    if (count) TRY(NOT_NULL(cases));
     if (count > MAX_CASES) return FAIL(REEL_INVALID, "a switch may have %d cases, but this has %zu", MAX_CASES, count);
     TRY(NEW(conditional.bodies, count));
-    for (uint32_t i = 0; i < count; i++) conditional.bodies[i] = (struct body){cases[i], {i, i}};
+    for (uint32_t i = 0; i < count; i++) conditional.bodies[i] = (struct conditional_body){cases[i], {i, i}};
     reel_status status = submit(stream, &conditional);
     free(conditional.bodies);
     return status;
 }
 
 reel_status reel_switch(reel_stream stream, reel_buffer selector, const reel_graph *cases, size_t count) {
-    RETURN_OP(stream, submit_switch(call.stream, selector, cases, count));
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? submit_switch(self, selector, cases, count) : call.status);
 }

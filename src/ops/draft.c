@@ -42,7 +42,7 @@ reel_status rl_refuse_argument(struct device *device, const struct arg *arg, siz
     if (arg->flags & ~(uint32_t)ARG_ALSO)
         return FAIL(REEL_INVALID, "%s names a buffer, but reel_named is for values; reel_graph_bind changes buffers",
                     role);
-    return rl_place_refuse(device, arg->buffer, role);
+    return rl_refuse_slice(device, arg->buffer, role);
 }
 
 reel_status rl_check_argument_list(const reel_arg *args, size_t count) {
@@ -71,5 +71,5 @@ reel_status rl_draft_listed(struct draft *draft, struct device *device, enum op_
 
 reel_status rl_draft_submit(struct draft *draft, struct stream *stream) {
     TRY(rl_op_check_ranges(&draft->op));
-    return rl_submit(stream, &draft->op, NULL);
+    return rl_submit(stream, &draft->op);
 }

@@ -2,9 +2,8 @@
 #ifndef REEL_OPS_DRAFT_H
 #define REEL_OPS_DRAFT_H
 
-#include "base/words.h"
-#include "runtime/stream.h"
-#include "runtime/value.h"
+#include "plan/value.h"
+#include "runtime/stream/submit.h"
 
 #include <stdalign.h>
 
@@ -39,7 +38,7 @@ static inline void *rl_draft_begin(struct draft *draft, enum op_kind kind, const
 
 reel_status rl_draft_spill(struct draft *draft, size_t byte_count, size_t ranges, size_t names);
 
-/* The same for any size; a place may take two ranges. Then free `spill` at the end. */
+/* The same for any size; a slice may take two ranges. Then free `spill` at the end. */
 static inline reel_status rl_draft_begin_large(struct draft *draft, enum op_kind kind, const char *call,
                                                size_t byte_count, size_t ranges, size_t names) {
     bool fits = byte_count <= DRAFT_BYTES && ranges <= DRAFT_RANGES && names <= DRAFT_NAMES;
@@ -51,23 +50,27 @@ static inline reel_status rl_draft_begin_large(struct draft *draft, enum op_kind
 void *rl_draft_builtin(struct draft *draft, const struct stream *stream, const char *call, enum builtin builtin,
                        size_t items);
 
+/* Any kernel of an opaque module may touch any of its variables, so the module itself stands for them all. */
+static inline void rl_draft_opaque_module(struct draft *draft, struct object *module, unsigned flags) {
+    draft->op.ranges[draft->op.range_count++] =
+        (struct range){.address = (uintptr_t)module,
+                       .size = 1,
+                       .owner = &module->resource,
+                       .at = NOWHERE,
+                       .flags = (uint8_t)((flags & (RANGE_READ | RANGE_WRITE)) | RANGE_HIDDEN)};
+}
+
 /* Declares an access, and stores the address at offset `at` of the bytes unless that is NOWHERE. */
-static inline struct range *rl_draft_access(struct draft *draft, struct place place, unsigned flags, size_t at) {
+static inline struct range *rl_draft_access(struct draft *draft, struct slice slice, unsigned flags, size_t at) {
     struct op *op = &draft->op;
-    struct memory *memory = place.memory;
-    if (at != NOWHERE) memcpy((unsigned char *)op->bytes + at, &place.address, sizeof place.address);
-    if (memory->guard)
-        op->ranges[op->range_count++] = (struct range){(uintptr_t)memory->guard->address,
-                                                       1,
-                                                       &memory->guard->object.resource,
-                                                       NOWHERE,
-                                                       0,
-                                                       (uint8_t)((flags & (RANGE_READ | RANGE_WRITE)) | RANGE_HIDDEN),
-                                                       0};
-    if (memory->constant) flags |= RANGE_CONSTANT;
-    op->ranges[op->range_count] = (struct range){
-        (uintptr_t)place.address, place.size, &memory->object.resource, (uint32_t)at, 0, (uint8_t)flags, 0};
-    return &op->ranges[op->range_count++];
+    struct buffer *buffer = slice.buffer;
+    if (buffer->opaque_module) rl_draft_opaque_module(draft, buffer->opaque_module, flags);
+    if (buffer->constant) flags |= RANGE_CONSTANT;
+    struct range *range = &op->ranges[op->range_count++];
+    *range = (struct range){(uintptr_t)slice.address, slice.size, &buffer->object.resource, (uint32_t)at, 0,
+                            (uint8_t)flags,           0};
+    if (at != NOWHERE) rl_op_store_address(op, range);
+    return range;
 }
 
 reel_status rl_refuse_argument(struct device *device, const struct arg *arg, size_t number);
@@ -75,17 +78,17 @@ reel_status rl_refuse_argument(struct device *device, const struct arg *arg, siz
 /* Declares what a reel_in, reel_out or reel_inout names. `number` is its place in the call, from 1. */
 static inline __attribute__((always_inline)) reel_status
 rl_draft_argument(struct draft *draft, struct device *device, const struct arg *arg, size_t number, size_t at) {
-    struct place place;
-    if (!rl_arg_is_buffer(arg) || arg->flags & ~(uint32_t)ARG_ALSO || !rl_place_try(device, &arg->buffer, &place))
+    struct slice slice;
+    if (!rl_arg_is_buffer(arg) || arg->flags & ~(uint32_t)ARG_ALSO || !rl_try_slice(device, &arg->buffer, &slice))
         return rl_refuse_argument(device, arg, number);
-    rl_draft_access(draft, place, rl_arg_access(arg), at)->argument = (uint16_t)MIN(number, (size_t)UINT16_MAX);
+    rl_draft_access(draft, slice, rl_arg_access(arg), at)->argument = (uint16_t)MIN(number, (size_t)UINT16_MAX);
     return REEL_OK;
 }
 
 /* Stores a value, with its name if it has one. */
 static inline void rl_draft_value(struct draft *draft, const struct arg *arg, struct value value, size_t at) {
     struct op *op = &draft->op;
-    rl_copy_value((unsigned char *)op->bytes + at, value.bytes, value.size);
+    memcpy((unsigned char *)op->bytes + at, value.bytes, value.size);
     if (arg->flags & ARG_NAMED)
         op->names[op->name_count++] = (struct named){arg->name, (uint32_t)at, (uint32_t)value.size, value.type};
 }
@@ -96,11 +99,11 @@ void rl_draft_token(struct draft *draft, uintptr_t token);
 /* Begins a host call or a native op, with the accesses that the user lists. Then free `spill` at the end. */
 reel_status rl_draft_listed(struct draft *draft, struct device *device, enum op_kind kind, const char *call,
                             const reel_arg *accesses, size_t count);
-/* Checks the ranges, and submits. Lets go. */
-reel_status rl_draft_submit(struct draft *draft, struct stream *stream);
-
-/* These let go. */
-reel_status rl_copy(struct stream *stream, const char *call, struct place to, struct place from);
-reel_status rl_put(struct stream *stream, const char *call, struct place to, const void *data, unsigned flags);
+void rl_draft_copy(struct draft *draft, const struct stream *stream, const char *call, struct slice to,
+                   struct slice from);
+/* Checks the ranges, and submits. */
+UNLOCKS reel_status rl_draft_submit(struct draft *draft, struct stream *stream);
+/* A small upload. `flags` are added to its range's. */
+UNLOCKS reel_status rl_put(struct stream *stream, const char *call, struct slice to, const void *data, unsigned flags);
 
 #endif

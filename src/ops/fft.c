@@ -22,23 +22,23 @@ static reel_status read_layout(const reel_fft_layout *layout, struct fft_shape *
 }
 
 static reel_status locate(struct device *device, const struct fft_shape *shape, reel_buffer buffer, bool is_output,
-                          struct place *out) {
+                          struct slice *out) {
     const char *role = is_output ? "to" : "from";
     size_t bytes;
-    TRY(rl_place(device, buffer, role, out));
+    TRY(rl_find_slice(device, buffer, role, out));
     if (!rl_fft_bytes(shape, is_output, &bytes))
         return FAIL(REEL_INVALID, "the bytes of %s overflow, with size {%zu, %zu, %zu} and batch %zu", role,
                     shape->size[0], shape->size[1], shape->size[2], shape->batch);
-    return rl_place_fit(out, bytes, role);
+    return rl_slice_fit(out, bytes, role);
 }
 
-static reel_status fft(struct stream *stream, const reel_fft_layout *layout, reel_buffer to_buffer,
-                       reel_buffer from_buffer) {
-    NEED(layout);
+static UNLOCKS reel_status fft(struct stream *stream, const reel_fft_layout *layout, reel_buffer to_buffer,
+                               reel_buffer from_buffer) {
+    TRY(NOT_NULL(layout));
     struct draft draft;
     struct fft_shape *shape =
         &((struct fft_op *)rl_draft_begin(&draft, OP_FFT, "reel_fft", sizeof(struct fft_op)))->shape;
-    struct place to, from;
+    struct slice to, from;
     TRY(read_layout(layout, shape));
     TRY(locate(stream->object.device, shape, to_buffer, true, &to));
     TRY(locate(stream->object.device, shape, from_buffer, false, &from));
@@ -51,5 +51,7 @@ static reel_status fft(struct stream *stream, const reel_fft_layout *layout, ree
 }
 
 reel_status reel_fft(reel_stream stream, const reel_fft_layout *layout, reel_buffer to, reel_buffer from) {
-    RETURN_OP(stream, fft(call.stream, layout, to, from));
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? fft(self, layout, to, from) : call.status);
 }

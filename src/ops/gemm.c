@@ -7,7 +7,7 @@
 struct operand {
     const char *role;
     size_t length, lines, leading, stride, element;
-    struct place place;
+    struct slice slice;
 };
 
 static reel_status check_layout(const reel_gemm_layout *layout, reel_type type_c) {
@@ -41,7 +41,7 @@ static size_t elements_spanned(const struct operand *operand) {
 }
 
 static reel_status locate(struct device *device, struct operand *operand, reel_buffer buffer, size_t batch) {
-    TRY(rl_place(device, buffer, operand->role, &operand->place));
+    TRY(rl_find_slice(device, buffer, operand->role, &operand->slice));
     if (operand->leading < operand->length)
         return FAIL(REEL_INVALID, "ld%s must be at least %zu, but is %zu", operand->role, operand->length,
                     operand->leading);
@@ -50,7 +50,7 @@ static reel_status locate(struct device *device, struct operand *operand, reel_b
                 __builtin_add_overflow(bytes, one, &bytes) || __builtin_mul_overflow(bytes, operand->element, &bytes)))
         return FAIL(REEL_INVALID, "the size of %s overflows: %zu matrices that span %zu elements, %zu apart",
                     operand->role, batch, one, operand->stride);
-    return rl_place_fit(&operand->place, bytes, operand->role);
+    return rl_slice_fit(&operand->slice, bytes, operand->role);
 }
 
 /* Matrices may interleave, as the heads of one wide matrix do. Two meet if the distance between them is that between
@@ -65,11 +65,11 @@ static bool overlaps_itself(const struct operand *c, size_t batch) {
 }
 
 static void declare(struct draft *draft, const struct operand *operand, unsigned flags, size_t at) {
-    rl_draft_access(draft, operand->place, flags, at)->alignment = (uint8_t)operand->element;
+    rl_draft_access(draft, operand->slice, flags, at)->alignment = (uint8_t)operand->element;
 }
 
-static reel_status submit(struct stream *stream, struct gemm_op gemm, const struct operand *a, const struct operand *b,
-                          const struct operand *c) {
+static UNLOCKS reel_status submit(struct stream *stream, struct gemm_op gemm, const struct operand *a,
+                                  const struct operand *b, const struct operand *c) {
     /* With nothing to sum, c is only scaled: a product with alpha 0, whose operands are not read. */
     bool only_scales = gemm.k == 0;
     if (only_scales) {
@@ -92,9 +92,9 @@ static reel_status submit(struct stream *stream, struct gemm_op gemm, const stru
     return rl_draft_submit(&draft, stream);
 }
 
-static reel_status gemm(struct stream *stream, const reel_gemm_layout *layout, double alpha, reel_buffer a_buffer,
-                        reel_buffer b_buffer, double beta, reel_buffer c_buffer) {
-    NEED(layout);
+static UNLOCKS reel_status gemm(struct stream *stream, const reel_gemm_layout *layout, double alpha,
+                                reel_buffer a_buffer, reel_buffer b_buffer, double beta, reel_buffer c_buffer) {
+    TRY(NOT_NULL(layout));
     reel_type type = layout->type, type_c = layout->type_c ? layout->type_c : type;
     TRY(check_layout(layout, type_c));
     size_t m = layout->m, n = layout->n, k = layout->k, batch = layout->batch ? layout->batch : 1;
@@ -128,5 +128,7 @@ static reel_status gemm(struct stream *stream, const reel_gemm_layout *layout, d
 
 reel_status reel_gemm(reel_stream stream, const reel_gemm_layout *layout, double alpha, reel_buffer a, reel_buffer b,
                       double beta, reel_buffer c) {
-    RETURN_OP(stream, gemm(call.stream, layout, alpha, a, b, beta, c));
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? gemm(self, layout, alpha, a, b, beta, c) : call.status);
 }

@@ -1,16 +1,16 @@
 /* A user's kernel, with its shape and arguments checked against its signature. */
 #include "ops/draft.h"
-#include "runtime/module.h"
+#include "runtime/stream/module.h"
 
-enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64, EVERYDAY_SHARED_BYTES = 48 << 10 };
+enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
 
-HOT reel_shape reel_cover(size_t items, uint32_t block_threads) {
+reel_shape reel_cover(size_t items, uint32_t block_threads) {
     size_t blocks = block_threads ? items / block_threads + (items % block_threads != 0) : 1;
     return reel_grid((uint32_t)MIN(blocks, (size_t)UINT32_MAX), 1, 1, block_threads, 1, 1);
 }
 
-HOT reel_shape reel_grid(uint32_t grid_x, uint32_t grid_y, uint32_t grid_z, uint32_t block_x, uint32_t block_y,
-                         uint32_t block_z) {
+reel_shape reel_grid(uint32_t grid_x, uint32_t grid_y, uint32_t grid_z, uint32_t block_x, uint32_t block_y,
+                     uint32_t block_z) {
     return (reel_shape){.grid = {grid_x, grid_y, grid_z}, .block = {block_x, block_y, block_z}};
 }
 
@@ -24,8 +24,7 @@ static reel_status check_cluster(const reel_shape *shape, const struct kernel *k
     return REEL_OK;
 }
 
-COLD static reel_status check_shape(const reel_shape *shape, const struct kernel *kernel,
-                                    const struct backend *backend) {
+static reel_status check_shape(const reel_shape *shape, const struct kernel *kernel, const struct backend *backend) {
     const uint32_t *grid = shape->grid, *block = shape->block;
     if (grid[0] > MAX_GRID_X || grid[1] - 1 >= MAX_GRID_YZ || grid[2] - 1 >= MAX_GRID_YZ)
         return FAIL(REEL_INVALID,
@@ -49,35 +48,24 @@ COLD static reel_status check_shape(const reel_shape *shape, const struct kernel
     return shape->cluster[0] | shape->cluster[1] | shape->cluster[2] ? check_cluster(shape, kernel) : REEL_OK;
 }
 
-/* Passes most shapes in a few instructions, and leaves the rest to check_shape. */
-static inline bool is_everyday(const reel_shape *shape, const struct kernel *kernel) {
-    const uint32_t *grid = shape->grid, *block = shape->block;
-    uint32_t extras = shape->cluster[0] | shape->cluster[1] | shape->cluster[2] | shape->flags | shape->reserved[0] |
-                      shape->reserved[1] | shape->reserved[2];
-    return !extras && grid[0] <= MAX_GRID_X && grid[1] - 1 < MAX_GRID_YZ && grid[2] - 1 < MAX_GRID_YZ &&
-           block[2] == 1 && (uint64_t)block[0] * block[1] - 1 < kernel->max_block_threads &&
-           (uint64_t)shape->shared_bytes + kernel->static_shared_bytes <= EVERYDAY_SHARED_BYTES;
-}
-
 /* Begins the op, with the state that the kernel touches without being told. */
-static inline reel_status begin(struct draft *draft, const struct entry *entry, const char *call,
+static inline reel_status begin(struct draft *draft, const struct kernel_handle *handle, const char *call,
                                 const reel_shape *shape, size_t arguments) {
-    const struct kernel *kernel = entry->kernel;
-    struct module *module = entry->module;
-    if (!is_everyday(shape, kernel)) TRY(check_shape(shape, kernel, entry->object.device->backend));
+    const struct kernel *kernel = handle->kernel;
+    struct module *module = handle->module;
+    TRY(check_shape(shape, kernel, handle->object.device->backend));
     TRY(rl_draft_begin_large(draft, OP_KERNEL, call, kernel->parameter_bytes,
                              2 * arguments + kernel->variable_count + 1, arguments));
     draft->op.kernel = kernel;
     draft->op.keeps = &module->object.resource;
     draft->op.shape = *shape;
     for (uint32_t i = 0; i < kernel->variable_count; i++) {
-        struct memory *variable = module->variables.items[kernel->variables[i]];
+        struct buffer *variable = module->variables.items[kernel->variables[i]];
         rl_draft_access(draft, rl_whole(variable), RANGE_HIDDEN | RANGE_READ | (variable->constant ? 0 : RANGE_WRITE),
                         NOWHERE);
     }
-    if (module->guard)
-        rl_draft_access(draft, rl_whole(module->guard), RANGE_HIDDEN | RANGE_READ | RANGE_WRITE, NOWHERE);
-    if (entry->wrapped) rl_draft_token(draft, TOKEN_WRAPPED_KERNELS); /* their variables cannot be seen */
+    if (module->program->opaque) rl_draft_opaque_module(draft, &module->object, RANGE_READ | RANGE_WRITE);
+    if (handle->wrapped) rl_draft_token(draft, TOKEN_WRAPPED_KERNELS); /* their variables cannot be seen */
     return REEL_OK;
 }
 
@@ -146,83 +134,39 @@ static reel_status pass_raw(struct draft *draft, void *const *parameters) {
     return REEL_OK;
 }
 
-static reel_status finish(struct draft *draft, struct stream *stream, reel_status status) {
-    if (status == REEL_OK && draft->op.shape.grid[0]) status = rl_submit(stream, &draft->op, NULL);
+static UNLOCKS reel_status finish(struct draft *draft, struct stream *stream, reel_status status) {
+    if (status == REEL_OK && draft->op.shape.grid[0]) status = rl_submit(stream, &draft->op);
     if (draft->spill) free(draft->spill);
     return status;
 }
 
-OUT_OF_LINE static reel_status launch_any(struct draft *draft, struct stream *stream, const struct entry *entry,
-                                          const reel_shape *shape, const reel_arg *args, size_t count) {
-    TRY(rl_check_argument_list(args, count));
-    TRY(begin(draft, entry, "reel_launch", shape, count));
-    return finish(draft, stream, pass_all(draft, stream->object.device, args, count));
-}
-
-/* ---- The short way, for a kernel without hidden state that gets plain buffers and numbers. It refuses nothing, but
- * leaves all else to the long way. ---- */
-
-static inline bool pass_everyday(struct draft *draft, const struct device *device, const struct kernel *kernel,
-                                 const reel_arg *args) {
-    struct range *range = draft->ranges;
-    const struct parameter *parameter = kernel->parameters;
-    for (uint32_t number = 1, count = kernel->parameter_count; number <= count; number++, parameter++) {
-        const struct arg *arg = rl_arg(args++);
-        struct place place;
-        uint32_t kind = arg->kind, at = parameter->offset;
-        if (arg->flags || kind >= ARG_BYTES || !kind) return false;
-        if (!fits(parameter, (struct value){NULL, rl_arg_facts[kind].size, rl_arg_facts[kind].type})) return false;
-        if (!rl_arg_is_buffer(arg)) {
-            rl_copy_value(draft->bytes + at, arg->number, parameter->size == 4 ? 4 : 8);
-            continue;
-        }
-        if (!rl_place_try(device, &arg->buffer, &place) || place.memory->guard || place.memory->constant) return false;
-        memcpy(draft->bytes + at, &place.address, sizeof place.address);
-        *range++ =
-            (struct range){(uintptr_t)place.address, place.size, &place.memory->object.resource, at, (uint16_t)number,
-                           rl_arg_access(arg),       0};
-    }
-    draft->op.range_count = (uint32_t)(range - draft->ranges);
-    return true;
-}
-
-static inline bool draft_everyday(struct draft *draft, const struct entry *entry, const reel_shape *shape,
+static UNLOCKS reel_status launch(struct stream *stream, reel_kernel kernel, const reel_shape *shape,
                                   const reel_arg *args, size_t count) {
-    const struct kernel *kernel = entry->kernel;
-    if (!args || count != kernel->parameter_count || count > DRAFT_RANGES || kernel->parameter_bytes > DRAFT_BYTES)
-        return false;
-    if (kernel->variable_count || entry->module->guard || entry->wrapped) return false;
-    if (!shape->grid[0] || !is_everyday(shape, kernel)) return false;
-    rl_draft_begin(draft, OP_KERNEL, "reel_launch", kernel->parameter_bytes);
-    draft->op.kernel = kernel;
-    draft->op.keeps = &entry->module->object.resource;
-    draft->op.shape = *shape;
-    return pass_everyday(draft, entry->object.device, kernel, args);
-}
-
-static inline reel_status launch(struct stream *stream, reel_kernel kernel, const reel_shape *shape,
-                                 const reel_arg *args, size_t count) {
-    const struct entry *entry;
+    const struct kernel_handle *handle;
     struct draft draft;
-    TRY(FIND(stream->object.device, kernel, &rl_kernel_class, "the kernel", entry));
-    return draft_everyday(&draft, entry, shape, args, count) ? rl_submit(stream, &draft.op, NULL)
-                                                             : launch_any(&draft, stream, entry, shape, args, count);
+    TRY(FIND(stream->object.device, kernel, KIND_KERNEL, "the kernel", handle));
+    TRY(rl_check_argument_list(args, count));
+    TRY(begin(&draft, handle, "reel_launch", shape, count));
+    return finish(&draft, stream, pass_all(&draft, stream->object.device, args, count));
 }
 
-HOT reel_status reel_launch(reel_stream stream, reel_kernel kernel, reel_shape shape, const reel_arg *args,
-                            size_t count) {
-    RETURN_OP(stream, launch(call.stream, kernel, &shape, args, count));
+reel_status reel_launch(reel_stream stream, reel_kernel kernel, reel_shape shape, const reel_arg *args, size_t count) {
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? launch(self, kernel, &shape, args, count) : call.status);
 }
 
-static reel_status launch_raw(struct stream *stream, reel_kernel kernel, const reel_shape *shape,
-                              void *const *parameters) {
-    const struct entry *entry;
+static UNLOCKS reel_status launch_raw(struct stream *stream, reel_kernel kernel, const reel_shape *shape,
+                                      void *const *parameters) {
+    const struct kernel_handle *handle;
     struct draft draft;
-    TRY(FIND(stream->object.device, kernel, &rl_kernel_class, "the kernel", entry));
-    TRY(begin(&draft, entry, "reel_launch_raw", shape, 0));
+    TRY(FIND(stream->object.device, kernel, KIND_KERNEL, "the kernel", handle));
+    TRY(begin(&draft, handle, "reel_launch_raw", shape, 0));
     return finish(&draft, stream, pass_raw(&draft, parameters));
 }
 
 reel_status reel_launch_raw(reel_stream stream, reel_kernel kernel, reel_shape shape, void *const *parameters) {
-    RETURN_OP(stream, launch_raw(call.stream, kernel, &shape, parameters));
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? launch_raw(self, kernel, &shape, parameters) : call.status);
 }

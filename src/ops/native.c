@@ -2,37 +2,35 @@
  * driver captures, and the op keeps that graph. */
 #include "base/callback.h"
 #include "ops/draft.h"
+#include "runtime/graph/capture.h"
 
-struct visit {
-    struct runner runner;
+struct native_call {
     reel_native_body body;
     void *user, *native_stream;
     void **addresses;
-    bool was_made;
 };
 
 static reel_status call_body(void *user) {
-    struct visit *visit = user;
-    visit->was_made = true;
+    struct native_call *call = user;
     const char *outer = rl_bar_calls("the body of a reel_native");
-    reel_status status = visit->body(visit->native_stream, visit->addresses, visit->user);
+    reel_status status = call->body(call->native_stream, call->addresses, call->user);
     rl_unbar_calls(outer);
     return status == REEL_OK ? status : FAIL(status, "the body returned %s", reel_status_name(status));
 }
 
-/* Without the lock, as is the next. */
-static reel_status visit_queue(struct backend *backend, struct queue *queue, struct visit *visit) {
-    visit->native_stream = backend->native->of_queue(queue);
-    return backend->native->run(backend, call_body, visit);
+static WITHOUT_LOCK reel_status call_on_queue(struct backend *backend, struct queue *queue, struct native_call *call) {
+    call->native_stream = backend->native->of_queue(queue);
+    return backend->native->run(backend, call_body, call);
 }
 
-static reel_status capture_body(struct backend *backend, reel_native_mode mode, struct visit *visit, void **out_graph) {
+static WITHOUT_LOCK reel_status capture_body(struct backend *backend, reel_native_mode mode, struct native_call *call,
+                                             void **out_graph) {
     struct queue *queue;
     struct failure failure = {0};
     TRY(backend->calls->queue_create(backend, 0, &queue));
     rl_keep_failure(&failure, backend->native->capture_begin(queue, mode));
     if (!failure.status) {
-        rl_keep_failure(&failure, visit_queue(backend, queue, visit));
+        rl_keep_failure(&failure, call_on_queue(backend, queue, call));
         reel_status ended = backend->native->capture_end(queue, out_graph);
         /* A body whose capture was broken fails too, and the driver says better why. */
         if (ended != REEL_OK) failure.status = REEL_OK;
@@ -44,60 +42,63 @@ static reel_status capture_body(struct backend *backend, reel_native_mode mode, 
     return rl_report(&failure);
 }
 
-static reel_status run_eagerly(struct runner *runner, struct stream *stream, const struct op *op) {
-    (void)op;
+static UNLOCKS reel_status run_eagerly(struct stream *stream, const struct op *op, struct native_call *call) {
     struct device *device = stream->object.device;
-    return UNLOCKED(device, visit_queue(device->backend, stream->queue, (struct visit *)runner));
+    struct ticket ticket;
+    reel_status status = rl_begin_turn(stream, &ticket, op, 1);
+    if (status == REEL_OK) status = UNLOCKED(device, call_on_queue(device->backend, stream->timeline->queue, call));
+    device->counters.eager_ops += status == REEL_OK;
+    return rl_end_turn(stream, &ticket, status);
 }
 
-static reel_status record(struct stream *stream, struct op *op, struct visit *visit) {
+static UNLOCKS reel_status record(struct stream *stream, struct op *op, struct native_call *call) {
     struct device *device = stream->object.device;
     struct native_op *native = op->bytes;
-    reel_native_mode mode = stream->capture.options.native_mode;
-    TRY(UNLOCKED(device, capture_body(device->backend, mode, visit, &native->graph)));
+    reel_native_mode mode = rl_capture_native_mode(stream);
+    TRY(UNLOCKED(device, capture_body(device->backend, mode, call, &native->graph)));
     if (!native->graph) return REEL_OK;
     struct resource *kept;
     TRY(rl_native_graph_adopt(device, native->graph, &kept));
     op->keeps = kept;
-    reel_status status = rl_submit(stream, op, NULL);
+    /* Another thread may have ended the capture meanwhile, and a step cannot hold a native op. */
+    reel_status status = rl_stream_admit(stream);
+    if (status == REEL_OK)
+        status = rl_is_capturing(stream) ? rl_submit_admitted(stream, op) : rl_queue_admitted(stream, op);
     op->keeps = NULL;
     rl_drop(kept);
     return status;
 }
 
-static reel_status queue_or_record(struct stream *stream, struct op *op, struct visit *visit) {
-    if (stream->mode != STREAM_CAPTURE) {
-        TRY(rl_submit(stream, op, &visit->runner));
-        if (visit->was_made) return REEL_OK;
-        /* Another thread began a capture while this one waited, and that has just taken the op without a graph. */
-        rl_recording_truncate(&stream->capture.recording, stream->capture.recording.ops.count - 1);
-    }
-    return record(stream, op, visit);
+static UNLOCKS reel_status queue_or_record(struct stream *stream, struct op *op, struct native_call *call) {
+    TRY(rl_stream_admit(stream));
+    return rl_is_capturing(stream) ? record(stream, op, call) : run_eagerly(stream, op, call);
 }
 
-static reel_status submit(struct stream *stream, struct op *op, struct visit *visit) {
+static UNLOCKS reel_status submit(struct stream *stream, struct op *op, struct native_call *call) {
     size_t count = 0;
-    TRY(NEW(visit->addresses, op->range_count));
+    TRY(NEW(call->addresses, op->range_count));
     for (uint32_t i = 0; i < op->range_count; i++)
-        if (op->ranges[i].argument) memcpy(&visit->addresses[count++], &op->ranges[i].address, sizeof(void *));
+        if (op->ranges[i].argument) memcpy(&call->addresses[count++], &op->ranges[i].address, sizeof(void *));
     rl_op_hold(op);
-    reel_status status = queue_or_record(stream, op, visit);
+    reel_status status = queue_or_record(stream, op, call);
     rl_op_drop(op);
-    free(visit->addresses);
+    free(call->addresses);
     return status;
 }
 
-static reel_status native(struct stream *stream, reel_native_body body, void *user, const reel_arg *accesses,
-                          size_t count) {
-    NEED(body);
-    TRY(rl_need_native(stream->object.device));
+static UNLOCKS reel_status native(struct stream *stream, reel_native_body body, void *user, const reel_arg *accesses,
+                                  size_t count) {
+    TRY(NOT_NULL(body));
+    TRY(rl_check_native(stream->object.device));
     struct draft draft;
     reel_status status = rl_draft_listed(&draft, stream->object.device, OP_NATIVE, "reel_native", accesses, count);
-    if (status == REEL_OK) status = submit(stream, &draft.op, &(struct visit){{run_eagerly}, body, .user = user});
+    if (status == REEL_OK) status = submit(stream, &draft.op, &(struct native_call){body, .user = user});
     free(draft.spill);
     return status;
 }
 
 reel_status reel_native(reel_stream stream, reel_native_body body, void *user, const reel_arg *accesses, size_t count) {
-    RETURN_OP(stream, native(call.stream, body, user, accesses, count));
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? native(self, body, user, accesses, count) : call.status);
 }

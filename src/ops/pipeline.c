@@ -1,6 +1,8 @@
 /* Pipelines. All their work is queued through public calls; the runtime only keeps their books. */
 #include "base/clock.h"
-#include "runtime/stream.h"
+#include "runtime/core/call.h"
+#include "runtime/core/callback.h"
+#include "runtime/core/observer.h"
 
 #include <stdio.h>
 
@@ -30,17 +32,17 @@ struct pipeline {
     pthread_t pusher, popper;
 };
 
-static void release_part(struct device *device, uint64_t id) {
-    struct object *part = rl_lookup(device, id);
+static UNLOCKS void release_part(struct device *device, uint64_t id) {
+    struct object *part = rl_lookup(device, id, KIND_ANY);
     if (part) (void)rl_handle_revoke(part);
 }
 
 static reel_status released(struct object *object) {
-    rl_announce(object->device);
+    rl_broadcast(object->device);
     return REEL_OK;
 }
 
-static reel_status destroy(struct object *object) {
+static UNLOCKS reel_status destroy(struct object *object) {
     struct pipeline *pipeline = (struct pipeline *)object;
     for (size_t i = 0; i < pipeline->stage_count; i++) {
         release_part(object->device, pipeline->stages[i].stream.id);
@@ -55,15 +57,14 @@ static reel_status destroy(struct object *object) {
     return REEL_OK;
 }
 
-static const struct object_class pipeline_class = {.name = "pipeline", .released = released, .destroy = destroy};
+static const struct object_class pipeline_class = {KIND_PIPELINE, .released = released, .destroy = destroy};
 
 /* Takes a public call's message as the cause. */
 static reel_status inner(reel_status status) {
     return status == REEL_OK ? status : FAIL(status, "%s", reel_error());
 }
 
-/* Without the lock. */
-static reel_status create_parts(reel_device device, struct pipeline *pipeline, const reel_body *bodies) {
+static WITHOUT_LOCK reel_status create_parts(reel_device device, struct pipeline *pipeline, const reel_body *bodies) {
     for (size_t i = 0; i < pipeline->stage_count; i++) {
         struct stage *stage = &pipeline->stages[i];
         char label[32];
@@ -78,10 +79,10 @@ static reel_status create_parts(reel_device device, struct pipeline *pipeline, c
     return REEL_OK;
 }
 
-static reel_status create(struct device *device, const reel_body *stages, size_t count, size_t depth,
-                          reel_pipeline *out) {
-    NEED(stages);
-    NEED(out);
+static UNLOCKS reel_status create(struct device *device, const reel_body *stages, size_t count, size_t depth,
+                                  reel_pipeline *out) {
+    TRY(NOT_NULL(stages));
+    TRY(NOT_NULL(out));
     if (count - 1 >= MAX_STAGES) return FAIL(REEL_INVALID, "count must be from 1 to %d, but is %zu", MAX_STAGES, count);
     if (depth - 1 >= MAX_DEPTH) return FAIL(REEL_INVALID, "depth must be from 1 to %d, but is %zu", MAX_DEPTH, depth);
     for (size_t i = 0; i < count; i++)
@@ -104,7 +105,9 @@ static reel_status create(struct device *device, const reel_body *stages, size_t
 reel_status reel_pipeline_create(reel_device device, const reel_body *stages, size_t count, size_t depth,
                                  reel_pipeline *out) {
     CLEAR(out);
-    RETURN_CALL(device.id, &rl_device_class, 0, create(call.device, stages, count, depth, out));
+    struct call call;
+    struct device *self = rl_enter(&call, __func__, device.id, KIND_DEVICE);
+    return rl_leave(&call, self ? create(self, stages, count, depth, out) : call.status);
 }
 
 static bool may_push(const struct pipeline *pipeline) {
@@ -115,7 +118,7 @@ static bool may_pop(const struct pipeline *pipeline) {
     return !pipeline->popping && pipeline->popped < pipeline->pushed;
 }
 
-static reel_status await(struct pipeline *pipeline, bool (*ready)(const struct pipeline *), uint64_t deadline) {
+static UNLOCKS reel_status await(struct pipeline *pipeline, bool (*ready)(const struct pipeline *), uint64_t deadline) {
     struct device *device = pipeline->object.device;
     if ((pipeline->pushing && pthread_equal(pipeline->pusher, pthread_self())) ||
         (pipeline->popping && pthread_equal(pipeline->popper, pthread_self())))
@@ -133,20 +136,19 @@ static reel_status await(struct pipeline *pipeline, bool (*ready)(const struct p
     }
 }
 
-/* Without the lock, as are the next two. */
-static reel_status hand_on(const struct stage *from, const struct stage *to) {
+static WITHOUT_LOCK reel_status hand_on(const struct stage *from, const struct stage *to) {
     TRY(inner(reel_stream_record(from->stream, from->handed_on)));
     return inner(reel_stream_wait(to->stream, from->handed_on));
 }
 
-static reel_status run_stage(const struct stage *stage, void *item) {
+static WITHOUT_LOCK reel_status run_stage(const struct stage *stage, void *item) {
     TRY(inner(reel_step_begin(stage->stream)));
     reel_status returned = stage->body(stage->stream, item), ended = inner(reel_step_end(stage->stream));
     return returned == REEL_OK || returned == ended ? ended
                                                     : FAIL(returned, "it returned %s", reel_status_name(returned));
 }
 
-static reel_status run_stages(const struct pipeline *pipeline, struct flight *flight) {
+static WITHOUT_LOCK reel_status run_stages(const struct pipeline *pipeline, struct flight *flight) {
     const struct stage *stages = pipeline->stages, *last = stages; /* the last that is behind all the item's work */
     size_t begun = 0;
     for (; begun < pipeline->stage_count && flight->status == REEL_OK; begun++) {
@@ -167,11 +169,11 @@ static reel_status run_stages(const struct pipeline *pipeline, struct flight *fl
 
 /* A stage that returns at its first error leaves its spans open, and later items would nest ever deeper in them. */
 static void abandon_spans(struct device *device, reel_stream failed_on) {
-    struct object *stream = rl_lookup(device, failed_on.id);
-    if (stream) device->observer->abandon_spans((struct stream *)stream);
+    struct stream *stream = rl_lookup(device, failed_on.id, KIND_STREAM);
+    if (stream) device->observer->abandon_spans(stream);
 }
 
-static reel_status push(struct pipeline *pipeline, void *item, uint64_t timeout_ns) {
+static UNLOCKS reel_status push(struct pipeline *pipeline, void *item, uint64_t timeout_ns) {
     struct device *device = pipeline->object.device;
     TRY(await(pipeline, may_push, rl_deadline(timeout_ns)));
     struct flight *flight = &pipeline->flights[pipeline->pushed % pipeline->depth];
@@ -179,26 +181,27 @@ static reel_status push(struct pipeline *pipeline, void *item, uint64_t timeout_
     *flight = (struct flight){.item = item, .finished = flight->finished};
     pipeline->pushing = true;
     pipeline->pusher = pthread_self();
-    struct callback callback;
-    rl_callback_begin(&callback, device);
+    struct callback_frame frame;
+    rl_callback_begin(&frame, device, CALLBACK_BODY);
     reel_status status = run_stages(pipeline, flight);
-    rl_callback_end(&callback);
+    rl_callback_end(&frame);
     if (flight->failed_on.id) abandon_spans(device, flight->failed_on);
     pipeline->pushing = false;
     pipeline->pushed += status == REEL_OK;
-    rl_announce(device);
+    rl_broadcast(device);
     return status;
 }
 
 reel_status reel_pipeline_push(reel_pipeline pipeline, void *item, uint64_t timeout_ns) {
-    RETURN_CALL(pipeline.id, &pipeline_class, 0, push(call.thing, item, timeout_ns));
+    struct call call;
+    struct pipeline *self = rl_enter(&call, __func__, pipeline.id, KIND_PIPELINE);
+    return rl_leave(&call, self ? push(self, item, timeout_ns) : call.status);
 }
 
-static reel_status pop(struct call *call, uint64_t timeout_ns, void **out_item) {
-    struct pipeline *pipeline = call->thing;
+static UNLOCKS reel_status pop(struct call *call, struct pipeline *pipeline, uint64_t timeout_ns, void **out_item) {
     struct device *device = pipeline->object.device;
     uint64_t deadline = rl_deadline(timeout_ns);
-    NEED(out_item);
+    TRY(NOT_NULL(out_item));
     TRY(await(pipeline, may_pop, deadline));
     const struct flight *flight = &pipeline->flights[pipeline->popped % pipeline->depth];
     uint64_t now = rl_now_ns(), left = deadline == REEL_FOREVER ? REEL_FOREVER : deadline - MIN(deadline, now);
@@ -206,7 +209,7 @@ static reel_status pop(struct call *call, uint64_t timeout_ns, void **out_item) 
     pipeline->popper = pthread_self();
     reel_status status = UNLOCKED(device, inner(reel_event_poll(flight->finished, left)));
     pipeline->popping = false;
-    rl_announce(device);
+    rl_broadcast(device);
     if (status == REEL_NOT_READY)
         return FAIL(status, "the time ran out before the oldest item of %s had finished",
                     rl_title(&pipeline->object).text);
@@ -223,5 +226,7 @@ static reel_status pop(struct call *call, uint64_t timeout_ns, void **out_item) 
 /* It works on a lost device, so that the items in flight come back to their owner. */
 reel_status reel_pipeline_pop(reel_pipeline pipeline, uint64_t timeout_ns, void **out_item) {
     CLEAR(out_item);
-    RETURN_CALL(pipeline.id, &pipeline_class, ENTER_LOST, pop(&call, timeout_ns, out_item));
+    struct call call;
+    struct pipeline *self = rl_enter_even_if_lost(&call, __func__, pipeline.id, KIND_PIPELINE);
+    return rl_leave(&call, self ? pop(&call, self, timeout_ns, out_item) : call.status);
 }

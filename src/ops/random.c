@@ -3,7 +3,7 @@
 
 struct generator {
     struct object object;
-    struct memory *state;
+    struct buffer *state;
 };
 
 static reel_status destroy(struct object *object) {
@@ -11,10 +11,10 @@ static reel_status destroy(struct object *object) {
     return REEL_OK;
 }
 
-static const struct object_class generator_class = {.name = "generator", .destroy = destroy};
+static const struct object_class generator_class = {KIND_GENERATOR, .destroy = destroy};
 
-/* Without the lock. There is no stream to do it on, so it takes a queue of its own. */
-static reel_status write_seed(struct backend *backend, void *state, uint64_t seed) {
+/* There is no stream to do it on, so it takes a queue of its own. */
+static WITHOUT_LOCK reel_status write_seed(struct backend *backend, void *state, uint64_t seed) {
     const struct backend_calls *calls = backend->calls;
     struct copy_op copy = {.to = state, .from = &seed, .size = sizeof seed};
     struct failure failure = {0};
@@ -27,35 +27,36 @@ static reel_status write_seed(struct backend *backend, void *state, uint64_t see
     return rl_report(&failure);
 }
 
-static reel_status create(struct device *device, uint64_t seed, reel_rng *out) {
+static UNLOCKS reel_status create(struct device *device, uint64_t seed, reel_rng *out) {
     struct generator *generator;
-    NEED(out);
+    TRY(NOT_NULL(out));
     TRY(CREATE(device, &generator_class, generator));
-    reel_status status = rl_memory_allocate(device, sizeof(struct random_state), MEMORY_ZEROED, &generator->state);
+    reel_status status = rl_buffer_create(device, sizeof(struct random_state), MEMORY_ZEROED, &generator->state);
     if (status == REEL_OK) status = UNLOCKED(device, write_seed(device->backend, generator->state->address, seed));
-    if (status == REEL_OK) {
-        generator->state->object.resource.label = rl_copy_text("generator", strlen("generator"));
-        if (generator->state->object.resource.label) return rl_handle_create(&generator->object, &out->id);
-        status = REEL_OUT_OF_MEMORY;
-    }
+    if (status == REEL_OK) status = rl_object_set_label(&generator->state->object, "generator");
+    if (status == REEL_OK) return rl_handle_create(&generator->object, &out->id);
     DROP(generator);
     return status;
 }
 
 reel_status reel_rng_create(reel_device device, uint64_t seed, reel_rng *out) {
     CLEAR(out);
-    RETURN_CALL(device.id, &rl_device_class, 0, create(call.device, seed, out));
+    struct call call;
+    struct device *self = rl_enter(&call, __func__, device.id, KIND_DEVICE);
+    return rl_leave(&call, self ? create(self, seed, out) : call.status);
 }
 
-static reel_status seek(struct stream *stream, reel_rng rng, uint64_t seed, uint64_t position) {
+static UNLOCKS reel_status seek(struct stream *stream, reel_rng rng, uint64_t seed, uint64_t position) {
     const struct generator *generator;
-    TRY(FIND(stream->object.device, rng, &generator_class, "the generator", generator));
+    TRY(FIND(stream->object.device, rng, KIND_GENERATOR, "the generator", generator));
     struct random_state state = {.seed = seed, .position = position};
     return rl_put(stream, "reel_rng_seek", rl_whole(generator->state), &state, RANGE_HIDDEN);
 }
 
 reel_status reel_rng_seek(reel_stream stream, reel_rng rng, uint64_t seed, uint64_t position) {
-    RETURN_OP(stream, seek(call.stream, rng, seed, position));
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? seek(self, rng, seed, position) : call.status);
 }
 
 struct distribution {
@@ -71,17 +72,17 @@ static size_t threads_for(const struct stream *stream, struct distribution kind,
     return most ? MIN(bytes / 16, most) : bytes / 16;
 }
 
-static reel_status draw(struct stream *stream, reel_rng rng, reel_type type, reel_buffer buffer,
-                        struct distribution kind) {
+static UNLOCKS reel_status draw(struct stream *stream, reel_rng rng, reel_type type, reel_buffer buffer,
+                                struct distribution kind) {
     const struct generator *generator;
-    struct place to;
-    TRY(FIND(stream->object.device, rng, &generator_class, "the generator", generator));
-    TRY(rl_place(stream->object.device, buffer, "to", &to));
+    struct slice to;
+    TRY(FIND(stream->object.device, rng, KIND_GENERATOR, "the generator", generator));
+    TRY(rl_find_slice(stream->object.device, buffer, "to", &to));
     TRY(rl_check_f32_or_f64(type));
     size_t element = rl_type_bytes(type);
     if (to.size % element)
         return FAIL(REEL_INVALID, "numbers of %zu bytes do not divide the %zu bytes of %s", element, to.size,
-                    rl_title(&to.memory->object).text);
+                    rl_title(&to.buffer->object).text);
     if (to.size == 0) return REEL_OK;
     struct draft draft;
     struct random_job *job = rl_draft_builtin(&draft, stream, kind.call, type == REEL_F32 ? kind.of_f32 : kind.of_f64,
@@ -98,16 +99,22 @@ static reel_status draw(struct stream *stream, reel_rng rng, reel_type type, ree
 
 reel_status reel_rng_bits(reel_stream stream, reel_rng rng, reel_buffer to) {
     struct distribution bits = {.call = __func__, .of_f32 = BUILTIN_BITS};
-    RETURN_OP(stream, draw(call.stream, rng, REEL_F32, to, bits));
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? draw(self, rng, REEL_F32, to, bits) : call.status);
 }
 
 reel_status reel_rng_uniform(reel_stream stream, reel_rng rng, reel_type type, reel_buffer to) {
     struct distribution uniform = {.call = __func__, .of_f32 = BUILTIN_UNIFORM_F32, .of_f64 = BUILTIN_UNIFORM_F64};
-    RETURN_OP(stream, draw(call.stream, rng, type, to, uniform));
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? draw(self, rng, type, to, uniform) : call.status);
 }
 
 reel_status reel_rng_normal(reel_stream stream, reel_rng rng, reel_type type, double mean, double deviation,
                             reel_buffer to) {
     struct distribution normal = {__func__, BUILTIN_NORMAL_F32, BUILTIN_NORMAL_F64, true, mean, deviation};
-    RETURN_OP(stream, draw(call.stream, rng, type, to, normal));
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? draw(self, rng, type, to, normal) : call.status);
 }

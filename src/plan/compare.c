@@ -19,8 +19,10 @@ uint64_t rl_content_hash(const struct op *ops, size_t count) {
 }
 
 void rl_op_assign(struct op *to, const struct op *from) {
-    memcpy(to->bytes, from->bytes, from->byte_count);
-    memcpy(to->ranges, from->ranges, from->range_count * sizeof *from->ranges);
+    memmove(to->bytes, from->bytes, from->byte_count);
+    memmove(to->ranges, from->ranges, from->range_count * sizeof *from->ranges);
     to->shape = from->shape;
-    to->flags = from->flags;
+    to->stamp = from->stamp;
+    to->call = from->call;
+    to->flags = from->flags & ~(uint32_t)OP_UNKNOWN;
 }

@@ -43,7 +43,7 @@ static inline bool rl_same_ranges(const struct op *a, const struct op *b) {
     return !((a->flags | b->flags) & OP_UNKNOWN);
 }
 
-/* Copies bytes, shape and ranges, and leaves holding to the caller. */
+/* Copies all that may differ between ops of one structure, and leaves holding to the caller. */
 void rl_op_assign(struct op *to, const struct op *from);
 
 #endif

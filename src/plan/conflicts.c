@@ -3,6 +3,7 @@
 #include "plan/conflicts.h"
 
 #include "base/hash.h"
+#include "base/map.h"
 
 #define NONE UINT32_MAX
 
@@ -15,7 +16,7 @@ struct segment {
     uint32_t writer, newest_reader;
 };
 
-struct reader {
+struct segment_reader {
     uint32_t op, older;
 };
 
@@ -30,35 +31,20 @@ struct finder {
     struct stretch *stretches; /* of all ranges, in order */
     uint32_t *first_stretch;   /* for each op */
     struct segment *segments;
-    ARRAY(struct reader) readers;
+    ARRAY(struct segment_reader) readers;
     uint32_t *followed_by; /* for each op, the latest that has an edge from it, plus 1 */
     uint32_t era;
     size_t steps_left;
 };
 
-/* The distinct addresses at which ranges begin or end, numbered from 1 as they are met. */
-struct ends {
-    struct end {
-        uintptr_t address;
-        uint32_t number;
-    } * distinct;
-    uint32_t count;
-    uint32_t *table; /* of numbers, by a hash of the address. Its entries are small so that it stays in the cache */
-    size_t mask;
-};
-
-static uint32_t number_of(struct ends *ends, uintptr_t address) {
-    size_t at = (size_t)(rl_mix(rl_mix(0, address), 0) >> 32) & ends->mask;
-    while (ends->table[at] && ends->distinct[ends->table[at] - 1].address != address) at = (at + 1) & ends->mask;
-    if (!ends->table[at]) {
-        ends->distinct[ends->count] = (struct end){address, ends->count + 1};
-        ends->table[at] = ++ends->count;
-    }
-    return ends->table[at];
+/* Numbers the distinct addresses at which ranges begin or end from 1, as they are met. */
+static reel_status number_end(struct map *ends, uintptr_t address, uint32_t *out) {
+    *out = (uint32_t)rl_map_get(ends, address);
+    return *out ? REEL_OK : rl_map_put(ends, address, *out = ends->count + 1);
 }
 
 static int by_address(const void *a, const void *b) {
-    uintptr_t x = ((const struct end *)a)->address, y = ((const struct end *)b)->address;
+    uint64_t x = ((const struct map_entry *)a)->key, y = ((const struct map_entry *)b)->key;
     return (x > y) - (x < y);
 }
 
@@ -69,45 +55,44 @@ static void note_constant(struct conflicts *out, const struct range *range) {
 }
 
 /* An empty range keeps the numbers 0. */
-static void number_ends(struct finder *finder, struct ends *ends) {
+static reel_status number_ends(struct finder *finder, struct map *ends) {
     struct stretch *stretch = finder->stretches;
     for (size_t i = 0; i < finder->out->count; i++) {
         const struct op *op = &finder->ops[i];
         finder->first_stretch[i] = (uint32_t)(stretch - finder->stretches);
         for (const struct range *range = op->ranges; range < op->ranges + op->range_count; range++, stretch++) {
             if (!range->size) continue;
-            stretch->from = number_of(ends, range->address);
-            stretch->to = number_of(ends, range->address + range->size);
+            TRY(number_end(ends, range->address, &stretch->from));
+            TRY(number_end(ends, range->address + range->size, &stretch->to));
             note_constant(finder->out, range);
         }
     }
+    return REEL_OK;
 }
 
-static void rank_ends(struct finder *finder, struct ends *ends, size_t ranges) {
-    uint32_t *ranks = ends->table; /* its hashing is over */
-    qsort(ends->distinct, ends->count, sizeof *ends->distinct, by_address);
-    for (uint32_t i = 0; i < ends->count; i++) ranks[ends->distinct[i].number] = i;
+/* Sorting the entries leaves the map good only for freeing. */
+static reel_status rank_ends(struct finder *finder, struct map *ends, size_t ranges) {
+    uint32_t *ranks;
+    TRY(NEW(ranks, (size_t)ends->count + 1));
+    if (ends->count) qsort(ends->entries, ends->count, sizeof *ends->entries, by_address);
+    for (uint32_t i = 0; i < ends->count; i++) ranks[ends->entries[i].value] = i;
     for (struct stretch *stretch = finder->stretches; stretch < finder->stretches + ranges; stretch++)
         *stretch = (struct stretch){ranks[stretch->from], ranks[stretch->to]};
+    free(ranks);
+    return NEW(finder->segments, ends->count);
 }
 
 static reel_status cut_segments(struct finder *finder) {
-    size_t ranges = 0, places = 16;
+    struct map ends = {0};
+    size_t ranges = 0;
     for (size_t i = 0; i < finder->out->count; i++) ranges += finder->ops[i].range_count;
-    while (places < 3 * ranges) places *= 2;
     finder->steps_left = FREE_STEPS + STEPS_FOR_EACH_RANGE * ranges;
     TRY(NEW(finder->stretches, ranges));
     TRY(NEW(finder->first_stretch, finder->out->count));
-    struct ends ends = {.mask = places - 1};
-    reel_status status = NEW(ends.table, places);
-    if (status == REEL_OK) status = NEW(ends.distinct, 2 * ranges);
-    if (status == REEL_OK) {
-        number_ends(finder, &ends);
-        rank_ends(finder, &ends, ranges);
-    }
-    free(ends.table);
-    free(ends.distinct);
-    return status == REEL_OK ? NEW(finder->segments, ends.count) : status;
+    reel_status status = number_ends(finder, &ends);
+    if (status == REEL_OK) status = rank_ends(finder, &ends, ranges);
+    rl_map_free(&ends);
+    return status;
 }
 
 static reel_status follow(struct finder *finder, uint32_t op, uint32_t earlier) {
@@ -121,7 +106,7 @@ static reel_status touch(struct finder *finder, uint32_t op, struct segment *seg
     /* Readers already follow the writer. */
     if (!writes || segment->newest_reader == NONE) TRY(follow(finder, op, segment->writer));
     if (!writes) {
-        TRY(PUSH(finder->readers, (struct reader){op, segment->newest_reader}));
+        TRY(PUSH(finder->readers, (struct segment_reader){op, segment->newest_reader}));
         segment->newest_reader = (uint32_t)finder->readers.count - 1;
         return REEL_OK;
     }

@@ -32,7 +32,7 @@ struct cost rl_cost(const struct op *op, const struct traits *traits) {
         double busy = threads_of(part) / (double)traits->resident_threads * traits->wave_ns;
         cost.time += launches_of(part) * traits->op_ns + busy;
         cost.busy += busy;
-        if (rl_op_is_library_call(part)) cost.harm = MAX(cost.harm, busy);
+        if (rl_op_is_library_call(part)) cost.interference = MAX(cost.interference, busy);
     }
     return cost;
 }

@@ -6,9 +6,9 @@
 
 /* Nanoseconds. */
 struct cost {
-    double time; /* from start to end, alone on the device */
-    double busy; /* the part that fills the device, which running side by side cannot hide */
-    double harm; /* what it may lose by running beside other ops */
+    double time;         /* from start to end, alone on the device */
+    double busy;         /* the part that fills the device, which running side by side cannot hide */
+    double interference; /* what it may lose by running beside other ops */
 };
 
 /* Of an op and its body. */

@@ -2,7 +2,7 @@
 #include "plan/dot.h"
 
 #include "base/format.h"
-#include "base/hash.h"
+#include "base/map.h"
 #include "plan/describe.h"
 
 enum { NAME_CHARACTERS = 80, LISTED_BUFFERS = 4, LINE_BYTES = 40 };
@@ -13,12 +13,7 @@ enum { NAME_CHARACTERS = 80, LISTED_BUFFERS = 4, LINE_BYTES = 40 };
 struct drawing {
     const struct picture *picture;
     struct text text;
-    /* A hash table that numbers the buffers without a label, in the order of their first use. */
-    struct numbered {
-        const struct resource *buffer;
-        size_t number;
-    } * numbers;
-    size_t mask, unlabelled;
+    struct map numbers; /* of the buffers without a label, in the order of their first use */
 };
 
 /* The first few of some slices, each once. */
@@ -33,10 +28,9 @@ static void add_name(struct drawing *drawing, const char *name) {
 }
 
 static size_t number_of(struct drawing *drawing, const struct resource *buffer) {
-    size_t at = rl_mix(0, (uintptr_t)buffer) & drawing->mask;
-    while (drawing->numbers[at].buffer && drawing->numbers[at].buffer != buffer) at = (at + 1) & drawing->mask;
-    if (!drawing->numbers[at].buffer) drawing->numbers[at] = (struct numbered){buffer, ++drawing->unlabelled};
-    return drawing->numbers[at].number;
+    if (!rl_map_find(&drawing->numbers, buffer->number))
+        drawing->text.failed |= rl_map_put(&drawing->numbers, buffer->number, drawing->numbers.count + 1) != REEL_OK;
+    return rl_map_get(&drawing->numbers, buffer->number);
 }
 
 static void add_buffer(struct drawing *drawing, const struct range *range) {
@@ -192,14 +186,9 @@ static void draw_heading(struct drawing *drawing) {
 
 reel_status rl_dot(const struct picture *picture, char **out_text) {
     struct drawing drawing = {.picture = picture};
-    size_t ranges = 0, places = 1;
-    for (size_t i = 0; i < picture->plan->count; i++) ranges += picture->ops[i].range_count;
-    while (places <= 2 * ranges) places *= 2;
-    drawing.mask = places - 1;
-    TRY(NEW(drawing.numbers, places));
     draw_heading(&drawing);
     draw_body(&drawing, 0, picture->plan->count, NULL);
     rl_text_print(&drawing.text, "}\n");
-    free(drawing.numbers);
+    rl_map_free(&drawing.numbers);
     return rl_text_finish(&drawing.text, out_text);
 }

@@ -12,7 +12,7 @@ struct picture {
     /* The name of the span that a stamp begins; NULL if it ends one. */
     const char *(*span_name)(const void *context, uint32_t stamp);
     const void *context;
-    uintptr_t (*base)(const struct resource *buffer); /* where it begins */
+    uintptr_t (*base)(struct resource *owner); /* where it begins */
 };
 
 reel_status rl_dot(const struct picture *picture, char **out_text);

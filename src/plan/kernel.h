@@ -3,6 +3,7 @@
 #ifndef REEL_PLAN_KERNEL_H
 #define REEL_PLAN_KERNEL_H
 
+#include <reel/status.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -45,5 +46,9 @@ struct program {
     size_t variable_count;
     bool opaque; /* it may have variables that are not listed, and any kernel may touch any of them */
 };
+
+/* These give an index. `title` names the program in a failure. */
+reel_status rl_find_kernel(const struct program *program, const char *title, const char *name, size_t *out);
+reel_status rl_find_variable(const struct program *program, const char *title, const char *name, size_t *out);
 
 #endif

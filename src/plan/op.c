@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <stdio.h>
+#include <string.h>
 
 const char *rl_op_name(const struct op *op) {
     static const char *const kinds[] = {
@@ -27,6 +28,13 @@ bool rl_fft_bytes(const struct fft_shape *shape, bool of_output, size_t *out) {
         overflows |= __builtin_mul_overflow(*out, halved ? shape->size[i] / 2 + 1 : shape->size[i], out);
     }
     return !overflows;
+}
+
+void rl_op_store_address(const struct op *op, const struct range *range) {
+    struct copy_op *copy = op->bytes;
+    memcpy((char *)op->bytes + range->at, &range->address, sizeof range->address);
+    if (op->kind != OP_COPY) return;
+    *(range->at == offsetof(struct copy_op, to) ? &copy->to_allocation : &copy->from_allocation) = range->owner->number;
 }
 
 void rl_op_hold(const struct op *op) {

@@ -36,6 +36,10 @@ enum {
     RANGE_HIDDEN = 32,   /* state that the user did not name: it cannot be bound, and check mode leaves it alone */
 };
 
+/* What a stamp is of. A launch's stamps pair with each other, since a step may be cut in the middle of a span. Higher
+ * values are the observer's. */
+enum { STAMP_END = 1, STAMP_LAUNCH_END = 2, FIRST_OBSERVER_STAMP = 3 };
+
 #define NOWHERE UINT32_MAX
 
 /* Addresses that no memory has, for ops that must keep their order without sharing any. */
@@ -148,6 +152,11 @@ static inline bool rl_ranges_overlap(const struct range *a, const struct range *
     return a->size && b->size && a->address < b->address + b->size && b->address < a->address + a->size;
 }
 
+/* It may touch memory that it does not name. */
+static inline bool rl_op_is_undeclared(const struct op *op) {
+    return op->flags & OP_BARRIER && !op->stamp;
+}
+
 static inline bool rl_op_is_conditional(const struct op *op) {
     return op->kind == OP_SWITCH || op->kind == OP_WHILE;
 }
@@ -165,6 +174,8 @@ const char *rl_type_name(reel_type type);
 bool rl_fft_bytes(const struct fft_shape *shape, bool of_output, size_t *out);
 /* The kernel's name, or the kind in a word. */
 const char *rl_op_name(const struct op *op);
+/* Writes the address of one of its ranges into its bytes. */
+void rl_op_store_address(const struct op *op, const struct range *range);
 void rl_op_hold(const struct op *op);
 void rl_op_drop(const struct op *op);
 /* Checks its ranges' alignment and RANGE_APART. */

@@ -18,7 +18,7 @@ struct planner {
     const struct conflicts *conflicts;
     struct traits traits;
     struct plan *plan;
-    struct dealer *dealer;
+    struct scheduler *scheduler;
     struct reach *reaches;
     ARRAY(uint32_t) edges;
 };
@@ -46,7 +46,7 @@ static reel_status connect_node(struct planner *planner, size_t index, struct re
 
 static reel_status plan_body(struct planner *planner, size_t begin, size_t end) {
     struct node *nodes = planner->plan->nodes;
-    size_t lanes = rl_deal(planner->dealer, begin, end, nodes);
+    size_t lanes = rl_assign_lanes(planner->scheduler, begin, end, nodes);
     planner->plan->lanes = MAX(planner->plan->lanes, lanes);
     struct reach tails = {{0}};
     for (size_t i = begin; i < end; i = rl_op_after(planner->ops, i)) {
@@ -136,7 +136,7 @@ static reel_status plan_all(struct planner *planner, size_t count) {
     TRY(NEW(planner->plan->nodes, count));
     TRY(NEW(planner->reaches, count));
     TRY(RESERVE(planner->edges, count + 1));
-    TRY(rl_dealer_create(planner->ops, planner->conflicts, &planner->traits, &planner->dealer));
+    TRY(rl_scheduler_create(planner->ops, planner->conflicts, &planner->traits, &planner->scheduler));
     TRY(plan_body(planner, 0, count));
     for (size_t i = 0; i < count; i++)
         if (rl_op_has_own_graph(&planner->ops[i])) TRY(plan_body(planner, i + 1, rl_op_after(planner->ops, i)));
@@ -153,7 +153,7 @@ reel_status rl_plan(const struct op *ops, const struct conflicts *conflicts, con
     out->may_start_early = planner.traits.early_start;
     reel_status status = plan_all(&planner, conflicts->count);
     out->edges = planner.edges.items;
-    rl_dealer_free(planner.dealer);
+    rl_scheduler_free(planner.scheduler);
     free(planner.reaches);
     if (status != REEL_OK) rl_plan_free(out);
     return status;

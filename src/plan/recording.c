@@ -68,7 +68,7 @@ static inline reel_status append_one(struct recording *recording, const struct o
     return REEL_OK;
 }
 
-OUT_OF_LINE static reel_status append_all(struct recording *recording, const struct op *ops, size_t count) {
+reel_status rl_recording_append(struct recording *recording, const struct op *ops, size_t count) {
     size_t before = recording->ops.count;
     if (before + count > MAX_RECORDED_OPS)
         return FAIL(REEL_INVALID, "a recording holds at most %d ops, but this one would have %zu", MAX_RECORDED_OPS,
@@ -77,11 +77,6 @@ OUT_OF_LINE static reel_status append_all(struct recording *recording, const str
     for (size_t i = 0; i < count && status == REEL_OK; i++) status = append_one(recording, &ops[i]);
     if (status != REEL_OK) rl_recording_truncate(recording, before);
     return status;
-}
-
-HOT reel_status rl_recording_append(struct recording *recording, const struct op *ops, size_t count) {
-    bool has_place = count == 1 && recording->ops.count < MIN(recording->ops.capacity, (size_t)MAX_RECORDED_OPS);
-    return has_place ? append_one(recording, ops) : append_all(recording, ops, count);
 }
 
 void rl_recording_truncate(struct recording *recording, size_t count) {

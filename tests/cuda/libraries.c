@@ -152,25 +152,25 @@ static void fail_next_allocation(void) {
     fail_call("cuMemAllocFromPoolAsync", 1, CUDA_ERROR_OUT_OF_MEMORY);
 }
 
-/* Leaves the device with less free than a `wide` product's workspace, and more than that in idle scratch. */
+/* Leaves less free than a `wide` product's workspace. */
+static void fill_device(struct fixture fixture) {
+    while (reel_buffer_create(fixture.device, 8 << 20, 0, &(reel_buffer){0}) == REEL_OK) continue;
+}
+
+/* The same, with more than that in idle scratch. */
 static void crowd_with_scratch(struct fixture fixture) {
     reel_buffer scratch;
     CHECK_OK(reel_buffer_scratch(fixture.stream, 64 << 20, &scratch));
-    while (reel_buffer_create(fixture.device, 8 << 20, 0, &(reel_buffer){0}) == REEL_OK) continue;
+    fill_device(fixture);
     CHECK_OK(reel_release(scratch.id));
 }
 
-TEST(an_eager_call_makes_room_for_its_workspace_and_a_step_does_for_its_next_try) {
+TEST(a_call_makes_room_for_its_workspace_eagerly_and_in_a_step) {
     for (int in_step = 0; in_step < 2; in_step++) {
         struct fixture fixture = standin_open();
         reel_buffer a = matrix(fixture, 3), product = fixture_buffer(fixture, NULL, 4 * BYTES);
         crowd_with_scratch(beside(fixture));
-        if (in_step) {
-            CHECK_OK(reel_step_begin(fixture.stream));
-            CHECK_OK(reel_gemm(fixture.stream, &wide, 1, a, a, 0, product));
-            CHECK_STATUS(reel_step_end(fixture.stream), REEL_OUT_OF_MEMORY);
-            CHECK_OK(reel_step_begin(fixture.stream));
-        }
+        if (in_step) CHECK_OK(reel_step_begin(fixture.stream));
         CHECK_OK(reel_gemm(fixture.stream, &wide, 1, a, a, 0, product));
         if (in_step) CHECK_OK(reel_step_end(fixture.stream));
         CHECK(first_of(fixture, product) == 9);
@@ -178,16 +178,16 @@ TEST(an_eager_call_makes_room_for_its_workspace_and_a_step_does_for_its_next_try
     }
 }
 
-TEST(an_open_step_keeps_its_workspace_while_another_stream_makes_room) {
+TEST(an_open_step_is_right_after_another_stream_has_taken_its_workspace) {
     struct fixture fixture = standin_open(), other = beside(fixture);
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0), none;
     square_in_steps(fixture, b, a);
+    CHECK_OK(reel_fill(fixture.stream, b, reel_u32(0)));
     CHECK_OK(reel_step_begin(fixture.stream));
     CHECK_OK(reel_gemm(fixture.stream, &square, 1, a, a, 0, b));
-    size_t allocations = shim->calls_of("cuMemAllocFromPoolAsync");
     CHECK_STATUS(reel_buffer_scratch(other.stream, 2 * fixture_info(fixture).memory_total, &none), REEL_OUT_OF_MEMORY);
     CHECK_OK(reel_step_end(fixture.stream));
-    CHECK_EQUAL(shim->calls_of("cuMemAllocFromPoolAsync"), allocations);
+    CHECK(first_of(fixture, b) == 9); /* the stand-in complains of a workspace that is gone */
     rig_close(fixture);
 }
 
@@ -208,7 +208,7 @@ TEST(a_call_that_cuts_a_full_step_does_not_hide_that_the_part_before_ran_out_of_
     enum { FULL_STEP = 1 << 16 };
     struct fixture fixture = standin_open();
     reel_buffer a = matrix(fixture, 3), product = fixture_buffer(fixture, NULL, 4 * BYTES);
-    crowd_with_scratch(beside(fixture));
+    fill_device(fixture);
     CHECK_OK(reel_step_begin(fixture.stream));
     CHECK_OK(reel_gemm(fixture.stream, &wide, 1, a, a, 0, product));
     for (int i = 1; i < FULL_STEP; i++) CHECK_OK(reel_fill(fixture.stream, word_of(product, 1), reel_u32(1)));
@@ -217,7 +217,7 @@ TEST(a_call_that_cuts_a_full_step_does_not_hide_that_the_part_before_ran_out_of_
     rig_close(fixture);
 }
 
-TEST_ALONE(a_stream_whose_build_runs_out_of_memory_keeps_the_workspaces_of_its_other_steps) {
+TEST_ALONE(a_build_that_runs_out_of_memory_evicts_the_steps_whose_workspaces_it_takes) {
     struct fixture fixture = standin_open();
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0), c = matrix(fixture, 0);
     square_in_steps(fixture, b, a);
@@ -231,8 +231,8 @@ TEST_ALONE(a_stream_whose_build_runs_out_of_memory_keeps_the_workspaces_of_its_o
     CHECK(shim->failed);
     CHECK_OK(reel_device_sync(fixture.device));
     size_t launches = shim->calls_of("cuGraphLaunch");
-    square_in_steps(fixture, b, a); /* the stand-in complains of a workspace that is gone */
-    CHECK_EQUAL(shim->calls_of("cuGraphLaunch") - launches, 3);
+    square_in_steps(fixture, b, a);                             /* the stand-in complains of a workspace that is gone */
+    CHECK_EQUAL(shim->calls_of("cuGraphLaunch") - launches, 2); /* its first round is eager again */
     rig_close(fixture);
 }
 
@@ -243,9 +243,10 @@ TEST_ALONE(a_workspace_is_not_freed_while_its_stream_may_still_use_it) {
     size_t frees = shim->calls_of("cuMemFreeAsync");
     shim->refused[0] = "cuStreamSynchronize";
     shim->refused[1] = "cuEventSynchronize";
+    shim->refused[2] = "cuStreamQuery";
     fail_next_allocation();
     CHECK(reel_buffer_create(fixture.device, 4, 0, &none) != REEL_OK);
-    shim->refused[0] = shim->refused[1] = NULL;
+    memset(shim->refused, 0, sizeof shim->refused);
     CHECK_EQUAL(shim->calls_of("cuMemFreeAsync") - frees, 1); /* the buffer's second try, undone */
     CHECK_OK(reel_device_sync(fixture.device));
     CHECK_EQUAL(shim->calls_of("cuMemFreeAsync") - frees, 2);

@@ -219,11 +219,11 @@ TEST_ALONE(a_launch_borrows_the_context_only_if_the_driver_insists) {
         CHECK_OK(launch_add(fixture.stream, add, word, word, reel_u32(10)));
         reel_graph graph = end_capture(fixture);
         CHECK_OK(reel_graph_launch(fixture.stream, graph));
-        size_t pushes = shim->calls_of("cuCtxPushCurrent"), launches = shim->calls_of("cuLaunchKernel");
+        size_t pushes = shim->calls_of("cuCtxPushCurrent"), launches = shim->calls_of("cuLaunchKernelEx");
         CHECK_OK(launch_add(fixture.stream, add, word, word, reel_u32(1)));
         CHECK_OK(reel_graph_launch(fixture.stream, graph));
         CHECK_EQUAL(shim->calls_of("cuCtxPushCurrent") - pushes, insists ? 2 : 0);
-        CHECK_EQUAL(shim->calls_of("cuLaunchKernel") - launches, 1);
+        CHECK_EQUAL(shim->calls_of("cuLaunchKernelEx") - launches, 1);
         CHECK_EQUAL(read_word(fixture, word, 0), 21);
         check_thread_keeps(NULL);
         rig_close(fixture);

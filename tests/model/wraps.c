@@ -3,14 +3,13 @@
 
 #include "plan/plan.h"
 #include "ptx/early.h"
-#include "runtime/stream.h"
+#include "runtime/stream/tracker.h"
 
 enum mutation mutation;
 
 __typeof__(rl_plan) __real_rl_plan, __wrap_rl_plan;
 __typeof__(rl_conflicts_find) __real_rl_conflicts_find, __wrap_rl_conflicts_find;
-__typeof__(rl_order) __real_rl_order, __wrap_rl_order;
-__typeof__(rl_stream_follow) __real_rl_stream_follow, __wrap_rl_stream_follow;
+__typeof__(rl_claim_ops) __real_rl_claim_ops, __wrap_rl_claim_ops;
 __typeof__(rl_ptx_early_write) __real_rl_ptx_early_write, __wrap_rl_ptx_early_write;
 
 /* A lane costs the CPU device as much as dozens of ops, so graphs as small as these would never branch there. Most are
@@ -42,21 +41,17 @@ reel_status __wrap_rl_conflicts_find(const struct op *ops, size_t count, struct 
     return status;
 }
 
-static _Thread_local bool drops_waits;
-
-/* Only the order that buffers give is dropped. A device may hang if two launches of one graph overlap. */
-reel_status __wrap_rl_order(struct stream *stream, const struct work *work, bool *again) {
-    if (mutation != NO_ORDER_BETWEEN_STREAMS) return __real_rl_order(stream, work, again);
-    TRY(__real_rl_order(stream, &(struct work){.own = work->own}, again));
-    if (*again) return REEL_OK;
-    drops_waits = true;
-    reel_status status = __real_rl_order(stream, work, again);
-    drops_waits = false;
-    return status;
-}
-
-reel_status __wrap_rl_stream_follow(struct stream *stream, struct stream *other, uint64_t serial) {
-    return drops_waits ? REEL_OK : __real_rl_stream_follow(stream, other, serial);
+/* Every access counts as a read, which keeps the buffer alive and orders nothing. The launches of one graph keep their
+ * order, since a device may hang if two of them overlap. */
+reel_status __wrap_rl_claim_ops(struct ticket *ticket, const struct op *ops, size_t count, enum claim_term term) {
+    if (mutation != NO_ORDER_BETWEEN_STREAMS) return __real_rl_claim_ops(ticket, ops, count, term);
+    for (const struct op *op = ops; op < ops + count; op++)
+        for (uint32_t i = 0; i < op->range_count; i++) {
+            struct range read = {.owner = op->ranges[i].owner, .flags = RANGE_READ};
+            TRY(__real_rl_claim_ops(ticket, &(struct op){.keeps = op->keeps, .ranges = &read, .range_count = 1}, 1,
+                                    term));
+        }
+    return REEL_OK;
 }
 
 reel_status __wrap_rl_ptx_early_write(const struct ptx_early *early, char **out) {

@@ -1,5 +1,5 @@
-# Prints each include of the given files that does not point down the layout. A layer is a folder of src/, or a file
-# that lies in src/ itself.
+# Prints each include of the given files that does not point down the layout. A layer is a folder of src/ or of
+# src/runtime/, or a file that lies in src/ itself.
 BEGIN {
     below["kernels"] = ""
     below["base"] = "kernels/"
@@ -9,8 +9,10 @@ BEGIN {
     below["device.h"] = below["plan"] " plan/"
     below["cpu"] = below["device.h"] " device.h"
     below["cuda"] = below["cpu"] " image/ ptx/"
-    below["runtime"] = below["cpu"] " image/"
-    below["ops"] = below["runtime"] " runtime/"
+    below["runtime/core"] = below["cpu"]
+    below["runtime/stream"] = below["runtime/core"] " runtime/core/"
+    below["runtime/graph"] = below["runtime/stream"] " runtime/stream/"
+    below["ops"] = below["cpu"] " image/ runtime/"
     below["observe"] = below["cpu"] " runtime/ ops/"
     below["open.c"] = below["observe"] " observe/ cpu/cpu.h cuda/gpu.h"
 }
@@ -24,7 +26,7 @@ function may_include(layer, name,    allowed, count, i) {
 
 FNR == 1 {
     split(FILENAME, parts, "/")
-    layer = parts[2]
+    layer = parts[2] == "runtime" ? parts[2] "/" parts[3] : parts[2]
     if (!(layer in below)) print FILENAME ": " layer " has no place in the layout"
 }
 

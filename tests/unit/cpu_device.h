@@ -81,7 +81,7 @@ static inline reel_status try_build(const struct planned *planned, size_t count,
         plan.lanes = MAX(plan.lanes, planned[i].lane + 1U);
     }
     size_t bytes;
-    return cpu->build(backend, &(struct blueprint){.ops = ops, .plan = &plan}, out, &bytes);
+    return cpu->build(backend, &(struct build_input){.ops = ops, .plan = &plan}, out, &bytes);
 }
 
 static inline struct executable *build(const struct planned *planned, size_t count) {

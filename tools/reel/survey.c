@@ -1,6 +1,7 @@
 /* Opens each device and loads each library, in the way that a program would. */
 #include "survey.h"
 
+#include "base/utf8.h"
 #include "cpu/compiler.h"
 #include "cpu/cpu.h"
 #include "cpu/openblas.h"
@@ -13,7 +14,7 @@
 #include <stdio.h>
 
 static void note(char words[WORDS_BYTES], const char *text) {
-    if (!*words) snprintf(words, WORDS_BYTES, "%.*s", WORDS_BYTES - 1, text);
+    if (!*words) rl_utf8_copy(words, WORDS_BYTES, text);
 }
 
 static int survey_driver(struct survey *survey) {

@@ -18,7 +18,7 @@ struct shim {
     size_t countdown;         /* the call that brings this to 0 fails */
     const char *only;         /* if set, no other function counts down */
     bool spares_thread_calls; /* those that get, push and pop the context do not count down */
-    const char *refused[2];   /* functions that fail every time */
+    const char *refused[3];   /* functions that fail every time */
     int error;                /* the CUresult of a failure; a library gives its nearest */
     const char *failed;       /* the last function that was failed */
 

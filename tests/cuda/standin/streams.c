@@ -30,6 +30,10 @@ CUresult cuStreamSynchronize(CUstream stream) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuStreamQuery(CUstream stream) {
+    return cuStreamSynchronize(stream);
+}
+
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *out) {
     (void)stream;
     ENTER();
@@ -139,13 +143,6 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     for (unsigned i = 0; i < config->numAttrs; i++)
         PASS_ON(set_attribute(&node, config->attrs[i].id, &config->attrs[i].value));
     return submit(config->hStream, &node);
-}
-
-CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                        unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void **arguments,
-                        void **extra) {
-    CUlaunchConfig config = {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, NULL, 0};
-    return cuLaunchKernelEx(&config, function, arguments, extra);
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {

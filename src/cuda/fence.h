@@ -1,0 +1,20 @@
+/* Fences are the driver's events. */
+#ifndef REEL_CUDA_FENCE_H
+#define REEL_CUDA_FENCE_H
+
+#include "cuda/context.h"
+
+struct cuda_fence {
+    struct gpu *gpu;
+    CUevent event;
+    bool wrapped, timed;
+};
+
+reel_status rl_fence_adopt(struct gpu *gpu, CUevent event, bool wrapped, bool timed, struct fence **out);
+reel_status rl_fence_create(struct backend *backend, bool timed, struct fence **out);
+reel_status rl_fence_destroy(struct fence *fence);
+reel_status rl_fence_sync(struct fence *fence);
+reel_status rl_fence_poll(struct fence *fence, bool *out_passed);
+reel_status rl_fence_elapsed(struct fence *start, struct fence *end, double *out_seconds);
+
+#endif

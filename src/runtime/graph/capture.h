@@ -1,0 +1,13 @@
+/* Captures. Reel keeps its own list of ops and the driver is not capturing, except on a shared stream. There it
+ * captures alongside, and each stretch of raw work becomes a native op. */
+#ifndef REEL_RUNTIME_GRAPH_CAPTURE_H
+#define REEL_RUNTIME_GRAPH_CAPTURE_H
+
+#include "runtime/stream/stream.h"
+
+/* The stream is capturing. */
+reel_native_mode rl_capture_native_mode(const struct stream *stream);
+/* Makes an object of a graph of the driver, for a native op to keep. It takes the graph over, also on failure. */
+UNLOCKS reel_status rl_native_graph_adopt(struct device *device, void *graph, struct resource **out);
+
+#endif

@@ -1,0 +1,213 @@
+/* Setting named values and binding buffers. */
+#include "runtime/graph/change.h"
+
+#include "base/text.h"
+#include "plan/value.h"
+#include "runtime/core/call.h"
+#include "runtime/stream/pool.h"
+#include "runtime/stream/tracker.h"
+
+enum { NAMES_IN_A_MESSAGE = 16 };
+
+void rl_graph_free_changes(struct graph *graph) {
+    for (size_t i = 0; i < graph->regions.uses.count; i++) rl_drop(graph->regions.uses.items[i].recorded.owner);
+    rl_regions_free(&graph->regions);
+    free(graph->changes.ops.items);
+    free(graph->names.items);
+}
+
+/* A change that is refused must leave the graph as it was, so the room comes first. */
+static reel_status reserve_changes(struct graph *graph, size_t count) {
+    return RESERVE(graph->changes.ops, graph->changes.ops.count + count);
+}
+
+static void note_change(struct graph *graph, uint32_t index) {
+    struct op *op = &graph->recording.ops.items[index];
+    if (!(op->flags & OP_UNKNOWN)) graph->changes.ops.items[graph->changes.ops.count++] = index;
+    op->flags |= OP_UNKNOWN;
+    graph->version += !op->stamp;
+}
+
+static void write_bytes(struct graph *graph, uint32_t index, size_t at, const void *bytes, size_t size) {
+    struct op *op = &graph->recording.ops.items[index];
+    if (memcmp((char *)op->bytes + at, bytes, size) == 0) return;
+    memcpy((char *)op->bytes + at, bytes, size);
+    note_change(graph, index);
+}
+
+reel_status rl_graph_aim_stamps(struct graph *graph, struct stamp_job job) {
+    const uint32_t *stamps = graph->replay.stamps.items;
+    if (graph->stamps_job.ring == job.ring && graph->stamps_job.count == job.count) return REEL_OK;
+    TRY(reserve_changes(graph, graph->replay.stamps.count));
+    for (size_t i = 0; i < graph->replay.stamps.count; i++) write_bytes(graph, stamps[i], 0, &job, sizeof job);
+    graph->stamps_job = job;
+    return REEL_OK;
+}
+
+/* ---- Named values ---- */
+
+static int by_name(const void *left, const void *right) {
+    return strcmp(((const struct name_use *)left)->named->name, ((const struct name_use *)right)->named->name);
+}
+
+reel_status rl_graph_index_names(struct graph *graph) {
+    const struct op *ops = graph->recording.ops.items;
+    for (uint32_t i = 0; i < graph->recording.ops.count; i++)
+        for (uint32_t j = 0; j < ops[i].name_count; j++)
+            TRY(PUSH(graph->names, (struct name_use){&ops[i].names[j], i}));
+    if (graph->names.count) qsort(graph->names.items, graph->names.count, sizeof *graph->names.items, by_name);
+    return REEL_OK;
+}
+
+static reel_status no_such_name(const struct graph *graph, const char *name) {
+    struct text known = {0};
+    const struct name_use *uses = graph->names.items;
+    for (size_t i = 0, listed = 0; i < graph->names.count && listed < NAMES_IN_A_MESSAGE; i++)
+        if (i == 0 || by_name(&uses[i - 1], &uses[i]))
+            rl_text_print(&known, "%s\"%s\"", listed++ ? ", " : "", uses[i].named->name);
+    rl_set_cause("%s has no value named \"%s\"; it has %s", rl_title(&graph->object).text, name,
+                 known.bytes.count ? known.bytes.items : "none");
+    free(known.bytes.items);
+    return REEL_NOT_FOUND;
+}
+
+static size_t first_use_from(const struct graph *graph, const char *name) {
+    size_t low = 0, high = graph->names.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (strcmp(graph->names.items[middle].named->name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static reel_status check_fits(const struct graph *graph, const struct named *named, const struct arg *arg,
+                              struct value value) {
+    if (named->size != value.size)
+        return FAIL(REEL_INVALID, "in %s, \"%s\" has %u bytes, but was given %zu (%s)", rl_title(&graph->object).text,
+                    named->name, named->size, value.size, rl_arg_maker(arg));
+    if (!rl_types_agree(named->type, value.type))
+        return FAIL(REEL_INVALID, "in %s, \"%s\" is %s, but was given %s", rl_title(&graph->object).text, named->name,
+                    rl_value_type_name(named->type), rl_arg_maker(arg));
+    return REEL_OK;
+}
+
+static reel_status set(struct graph *graph, const char *name, const struct arg *arg) {
+    const struct name_use *uses = graph->names.items;
+    struct value value;
+    TRY(rl_check_name("the name", name));
+    if (rl_arg_value(arg, &value) != REEL_OK) return FAIL(REEL_INVALID, "the value %s", rl_cause());
+    size_t first = first_use_from(graph, name), end = first;
+    for (; end < graph->names.count && !strcmp(uses[end].named->name, name); end++)
+        TRY(check_fits(graph, uses[end].named, arg, value));
+    if (end == first) return no_such_name(graph, name);
+    TRY(reserve_changes(graph, end - first));
+    for (size_t i = first; i < end; i++) write_bytes(graph, uses[i].op, uses[i].named->at, value.bytes, value.size);
+    return REEL_OK;
+}
+
+reel_status reel_graph_set(reel_graph graph, const char *name, reel_arg value) {
+    struct call call;
+    struct graph *self = rl_enter(&call, __func__, graph.id, KIND_GRAPH);
+    return rl_leave(&call, self ? set(self, name, rl_arg(&value)) : call.status);
+}
+
+/* ---- Bindings ---- */
+
+static reel_status find_regions(struct graph *graph) {
+    struct regions *regions = &graph->regions;
+    if (regions->all.count) return REEL_OK;
+    reel_status status = rl_regions_find(graph->recording.ops.items, graph->recording.ops.count, regions);
+    if (status != REEL_OK) rl_regions_free(regions);
+    for (size_t i = 0; i < regions->uses.count; i++) rl_hold(regions->uses.items[i].recorded.owner);
+    return status;
+}
+
+static reel_status check_bindable(const struct graph *graph, const struct region *region, struct slice captured) {
+    const struct range bytes = {.address = (uintptr_t)captured.address, .size = captured.size};
+    for (const struct region_use *use = region->uses; use < region->uses + region->use_count; use++) {
+        const struct range *range = &use->recorded;
+        const char *call = graph->recording.ops.items[use->op].call;
+        if (!rl_ranges_overlap(range, &bytes)) continue;
+        if (range->at == NOWHERE || range->flags & RANGE_HIDDEN)
+            return FAIL(REEL_INVALID,
+                        "%s cannot be bound: op %u (%s) reaches it through an address that Reel does not pass",
+                        rl_title(&captured.buffer->object).text, use->op + 1, call);
+        if (range->address < bytes.address || range->address + range->size > bytes.address + bytes.size)
+            return FAIL(REEL_INVALID,
+                        "captured has %zu bytes of %s, but op %u (%s) uses %zu that lie only partly inside them",
+                        captured.size, rl_title(&captured.buffer->object).text, use->op + 1, call, range->size);
+    }
+    return REEL_OK;
+}
+
+static void move_range(struct graph *graph, const struct region_use *use, uintptr_t address, struct buffer *buffer) {
+    struct op *op = &graph->recording.ops.items[use->op];
+    struct range *range = &op->ranges[use->range];
+    if (range->address == address && range->owner == &buffer->object.resource) return;
+    /* Which kernels may start early depends on the constants that the graph writes. */
+    graph->changes.conflicts_may_differ |= buffer->constant || range->flags & RANGE_CONSTANT;
+    HOLD(buffer);
+    rl_settle_standing_claim(range->owner, graph->latest_launch);
+    rl_drop(range->owner);
+    range->address = address;
+    range->owner = &buffer->object.resource;
+    range->flags = (uint8_t)((range->flags & ~RANGE_CONSTANT) | (buffer->constant ? RANGE_CONSTANT : 0));
+    rl_op_store_address(op, range);
+    note_change(graph, use->op);
+}
+
+static reel_status bind_regions(struct graph *graph, struct slice captured, struct slice replacement) {
+    struct region *regions = graph->regions.all.items;
+    uintptr_t begin = (uintptr_t)captured.address, shift = (uintptr_t)replacement.address - begin;
+    size_t first = rl_regions_search(&graph->regions, begin), end = first, uses = 0;
+    for (; end < graph->regions.all.count && regions[end].begin < begin + captured.size; end++) {
+        TRY(check_bindable(graph, &regions[end], captured));
+        uses += regions[end].use_count;
+    }
+    if (end == first)
+        return FAIL(REEL_NOT_FOUND, "no op of %s was recorded with these bytes of %s", rl_title(&graph->object).text,
+                    rl_title(&captured.buffer->object).text);
+    TRY(reserve_changes(graph, uses));
+    rl_scratch_note_holder(&replacement.buffer->object.resource, NULL);
+    for (struct region *region = &regions[first]; region < &regions[end]; region++) {
+        rl_region_move(&graph->regions, region, region->begin + shift);
+        for (const struct region_use *use = region->uses; use < region->uses + region->use_count; use++)
+            move_range(graph, use, use->recorded.address + shift, replacement.buffer);
+    }
+    return REEL_OK;
+}
+
+static reel_status bind(struct graph *graph, reel_buffer captured, reel_buffer replacement) {
+    struct slice old, new;
+    TRY(rl_find_slice(graph->object.device, captured, "captured", &old));
+    TRY(rl_find_slice(graph->object.device, replacement, "the replacement", &new));
+    TRY(rl_slice_fit(&new, old.size, "the replacement"));
+    if (new.buffer->opaque_module)
+        return FAIL(REEL_UNSUPPORTED, "%s is a variable of a cubin or a fatbin, so it cannot be a replacement",
+                    rl_title(&new.buffer->object).text);
+    if (old.size == 0) return REEL_OK;
+    TRY(find_regions(graph));
+    return bind_regions(graph, old, new);
+}
+
+reel_status reel_graph_bind(reel_graph graph, reel_buffer captured, reel_buffer replacement) {
+    struct call call;
+    struct graph *self = rl_enter(&call, __func__, graph.id, KIND_GRAPH);
+    return rl_leave(&call, self ? bind(self, captured, replacement) : call.status);
+}
+
+reel_status rl_graph_check_bindings(struct graph *graph) {
+    if (!graph->regions.moved.count) return REEL_OK;
+    for (size_t i = 0; i < graph->changes.ops.count; i++) {
+        uint32_t index = graph->changes.ops.items[i];
+        const struct op *op = &graph->recording.ops.items[index];
+        if (rl_op_check_ranges(op) != REEL_OK)
+            return FAIL(REEL_INVALID, "the bindings break op %u (%s) of %s: %s", index + 1, op->call,
+                        rl_title(&graph->object).text, rl_cause());
+    }
+    graph->changes.conflicts_may_differ |= rl_regions_settle(&graph->regions);
+    return REEL_OK;
+}

@@ -1,0 +1,172 @@
+/* A graph's launch: its ticket and claims, and bringing its replay up to date. */
+#include "runtime/graph/launch.h"
+
+#include "plan/compare.h"
+#include "runtime/core/observer.h"
+#include "runtime/graph/change.h"
+#include "runtime/stream/submit.h"
+#include "runtime/stream/tracker.h"
+
+/* The changes that one submission brings to the replay. */
+struct update {
+    struct changes changes;
+    struct recording ops; /* as they stood when it took its ticket, in the order of the changes */
+};
+
+static reel_status copy_changed_ops(const struct graph *graph, struct recording *out) {
+    for (size_t i = 0; i < graph->changes.ops.count; i++)
+        TRY(rl_recording_append(out, &graph->recording.ops.items[graph->changes.ops.items[i]], 1));
+    return REEL_OK;
+}
+
+static struct changes take_changes(struct graph *graph) {
+    struct changes changes = graph->changes;
+    for (size_t i = 0; i < changes.ops.count; i++)
+        graph->recording.ops.items[changes.ops.items[i]].flags &= ~(uint32_t)OP_UNKNOWN;
+    graph->changes = (struct changes){0};
+    return changes;
+}
+
+/* While the graph's standing claims hold, only the ops that have changed need new ones. */
+static reel_status claim_buffers(struct ticket *ticket, struct graph *graph, const struct recording *changed) {
+    struct timeline *timeline = ticket->timeline;
+    bool stand = graph->has_claims && graph->latest_launch.timeline == rl_timeline_number(timeline) &&
+                 graph->revocations == timeline->revocations;
+    const struct recording *unclaimed = stand ? changed : &graph->recording;
+    TRY(rl_claim_ops(ticket, unclaimed->ops.items, unclaimed->ops.count, CLAIM_STANDING));
+    graph->has_claims = true;
+    graph->latest_launch = (struct timepoint){rl_timeline_number(timeline), ticket->last};
+    graph->revocations = timeline->revocations;
+    timeline->latest_launch = ticket->last;
+    if (graph->has_undeclared) timeline->latest_undeclared = ticket->last;
+    return REEL_OK;
+}
+
+static reel_status claim(struct ticket *ticket, struct graph *graph, bool runs_ops, struct update *out) {
+    TRY(copy_changed_ops(graph, &out->ops));
+    TRY(rl_claim_for_writing(ticket, &graph->object));
+    if (runs_ops)
+        TRY(claim_buffers(ticket, graph, &out->ops));
+    else if (out->ops.ops.count)
+        graph->has_claims = false;
+    out->changes = take_changes(graph);
+    return REEL_OK;
+}
+
+/* Gives the replay's ops their changes, and leaves their nodes to be patched or built. */
+static void assign_ops(struct replay *replay, const struct update *update, size_t from) {
+    for (size_t i = from; i < update->changes.ops.count; i++) {
+        struct op *op = &replay->recording.ops.items[update->changes.ops.items[i]];
+        rl_op_assign(op, &update->ops.ops.items[i]);
+        op->flags |= OP_UNKNOWN;
+    }
+}
+
+static WITHOUT_LOCK bool has_same_conflicts(const struct replay *replay) {
+    struct conflicts conflicts;
+    if (rl_conflicts_find(replay->recording.ops.items, replay->recording.ops.count, &conflicts) != REEL_OK)
+        return false;
+    bool same = rl_conflicts_equal(&conflicts, &replay->build->conflicts);
+    rl_conflicts_free(&conflicts);
+    return same;
+}
+
+/* The way for a few changes that keep the conflicts. The replay's ops get all of them, also if a patch is refused. */
+static WITHOUT_LOCK bool patch_changed_nodes(struct replay *replay, const struct update *update, uint64_t *patches) {
+    for (size_t i = 0; i < update->changes.ops.count; i++) {
+        if (rl_replay_patch(replay, update->changes.ops.items[i], &update->ops.ops.items[i], patches)) continue;
+        assign_ops(replay, update, i);
+        return false;
+    }
+    return true;
+}
+
+static WITHOUT_LOCK bool patch_any_nodes(struct replay *replay, const struct update *update, uint64_t *patches) {
+    assign_ops(replay, update, 0);
+    bool patched = has_same_conflicts(replay);
+    for (size_t i = 0; patched && i < replay->recording.ops.count; i++)
+        patched = rl_replay_patch(replay, i, &replay->recording.ops.items[i], patches);
+    return patched;
+}
+
+static UNLOCKS reel_status update_replay(struct ticket *ticket, struct graph *graph, const struct update *update) {
+    struct device *device = graph->object.device;
+    bool looks_at_all = graph->is_behind || update->changes.conflicts_may_differ;
+    uint64_t patches = 0;
+    if (!looks_at_all && !update->changes.ops.count) return REEL_OK;
+    rl_unlock(device);
+    bool patched = (looks_at_all ? patch_any_nodes : patch_changed_nodes)(&graph->replay, update, &patches);
+    rl_lock(device);
+    graph->patches += patches;
+    device->counters.patches += patches;
+    graph->is_behind = !patched;
+    if (patched) return REEL_OK;
+    TRY(rl_replay_build(device, &graph->replay, ticket->timeline));
+    graph->is_behind = false;
+    graph->rebuilds++;
+    device->counters.rebuilds++;
+    return REEL_OK;
+}
+
+/* Changes that were taken must reach the replay even if the ticket fails to begin, since no later launch has them. */
+static UNLOCKS reel_status run_in_turn(struct stream *stream, struct graph *graph, const struct graph_action *action) {
+    struct update update = {0};
+    struct ticket ticket;
+    rl_ticket_take(&ticket, stream->timeline, 1);
+    reel_status status = rl_ticket_begin(&ticket, claim(&ticket, graph, action->runs_ops, &update));
+    if (status != REEL_OK && update.changes.ops.count) {
+        assign_ops(&graph->replay, &update, 0);
+        graph->is_behind = true;
+    }
+    if (status == REEL_OK) status = update_replay(&ticket, graph, &update);
+    if (status == REEL_OK) status = action->run(action, &ticket, graph);
+    graph->launches += status == REEL_OK && action->runs_ops;
+    free(update.changes.ops.items);
+    rl_recording_free(&update.ops);
+    return rl_end_turn(stream, &ticket, status);
+}
+
+static UNLOCKS reel_status submit(struct stream *stream, struct graph *graph, const struct graph_action *action) {
+    const struct recording *recording = &graph->recording;
+    struct stamp_job job;
+    if (graph->replay.stamps.count) TRY(graph->object.device->observer->get_stamp_job(stream->timeline, &job));
+    TRY(rl_stream_admit(stream));
+    TRY(rl_graph_check_bindings(graph));
+    if (!action->may_be_recorded) TRY(rl_check_not_capturing(stream, "a graph's upload or profile"));
+    if (rl_is_capturing(stream))
+        return stream->recorder->record(stream, recording->ops.items, recording->ops.count, &graph->object);
+    if (graph->replay.stamps.count) TRY(rl_graph_aim_stamps(graph, job));
+    if (!action->may_be_recorded || !rl_is_recording(stream) || graph->has_native)
+        return run_in_turn(stream, graph, action);
+    TRY(stream->recorder->record(stream, recording->ops.items, recording->ops.count, &graph->object));
+    graph->launches++;
+    return REEL_OK;
+}
+
+reel_status rl_graph_submit(struct stream *stream, reel_graph handle, const struct graph_action *action) {
+    struct graph *graph;
+    TRY(FIND(stream->object.device, handle, KIND_GRAPH, "the graph", graph));
+    HOLD(graph);
+    reel_status status = submit(stream, graph, action);
+    DROP(graph);
+    return status;
+}
+
+static UNLOCKS reel_status launch(const struct graph_action *action, struct ticket *ticket, struct graph *graph) {
+    return action->runs_ops ? rl_replay_launch(ticket, &graph->replay, &graph->object)
+                            : rl_replay_upload(ticket, &graph->replay);
+}
+
+reel_status reel_graph_launch(reel_stream stream, reel_graph graph) {
+    static const struct graph_action action = {launch, .runs_ops = true, .may_be_recorded = true};
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? rl_graph_submit(self, graph, &action) : call.status);
+}
+
+reel_status reel_graph_upload(reel_stream stream, reel_graph graph) {
+    static const struct graph_action action = {launch, .runs_ops = false};
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? rl_graph_submit(self, graph, &action) : call.status);
+}

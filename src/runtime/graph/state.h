@@ -1,0 +1,46 @@
+/* A graph has two lists of ops. Its recording is the graph as it stands: a set or a bind edits that under the lock, and
+ * never waits. Its replay is what the device has. A launch takes a copy of the changed ops with its ticket, and patches
+ * the replay in its turn. Each launch claims the graph for writing, so those turns come one after another. */
+#ifndef REEL_RUNTIME_GRAPH_STATE_H
+#define REEL_RUNTIME_GRAPH_STATE_H
+
+#include "plan/regions.h"
+#include "runtime/graph/replay.h"
+
+struct name_use {
+    const struct named *named;
+    uint32_t op;
+};
+
+/* What the next launch has to bring to the replay. */
+struct changes {
+    ARRAY(uint32_t) ops; /* they have OP_UNKNOWN in the recording */
+    bool conflicts_may_differ;
+};
+
+struct graph {
+    struct object object;
+    struct recording recording;
+    bool has_native, has_undeclared;
+    size_t bytes_held; /* in scratch and uploads */
+
+    ARRAY(struct name_use) names; /* sorted */
+    struct regions regions;       /* from the first bind on. The graph holds what their ranges were recorded with */
+    struct stamp_job stamps_job;  /* what all its stamps have, or zero before its first launch */
+    struct changes changes;
+    uint64_t version; /* counts the sets and binds that changed anything */
+
+    /* Its standing claims are on the timeline of this launch, and hold while that has this many revocations. */
+    struct timepoint latest_launch;
+    uint64_t revocations;
+    bool has_claims;
+
+    struct replay replay;
+    bool is_behind; /* a launch has failed to bring the replay's nodes up to date with its ops */
+    uint64_t launches, patches, rebuilds;
+
+    struct replay exported; /* for reel_graph_get_native, where the other will not do */
+    uint64_t exported_version;
+};
+
+#endif

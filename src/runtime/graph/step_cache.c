@@ -1,0 +1,273 @@
+/* Matching, patching, building and evicting the graphs of steps. */
+#include "runtime/graph/step_cache.h"
+
+#include "plan/compare.h"
+#include "runtime/graph/replay.h"
+#include "runtime/stream/run.h"
+
+enum {
+    DEFAULT_BYTE_LIMIT = 256 << 20,
+    MAX_GRAPHS = 512,
+    MAX_VARIANTS = 8, /* graphs of one structure */
+    MAX_HISTORY = 4096,
+    LIBRARY_PATCH_COST = 8, /* in kernel patches, since the call must be captured again */
+};
+
+/* In the history: a graph for this hash would not fit the cache. */
+#define TOO_LARGE UINT64_MAX
+
+struct cached_graph {
+    struct replay replay;
+    uint64_t structure, earned_by; /* hashes: of its structure, and the one in the history for which it was built */
+    uint64_t used_at, refused_at;  /* serials */
+    size_t bytes;
+};
+
+struct round {
+    struct step_cache *cache;
+    struct ticket *ticket;
+    const struct op *ops;
+    size_t count;
+    uint64_t structure, key;    /* the second also tells it from kept graphs whose ranges overlap in another way */
+    bool was_refused;           /* a patch, by some graph of its structure */
+    uint64_t times_with_values; /* 0 until it has been counted */
+};
+
+/* ---- Keeping and evicting ---- */
+
+static void discard(struct cached_graph *graph) {
+    rl_replay_free(&graph->replay);
+    free(graph);
+}
+
+/* Its ops must come twice more to be built again, so that a cache that is too small does not build on every round. */
+static void evict(struct step_cache *cache, size_t index) {
+    struct cached_graph *graph = cache->graphs.items[index];
+    cache->graphs.items[index] = cache->graphs.items[--cache->graphs.count];
+    cache->bytes -= graph->bytes;
+    cache->timeline->object.device->counters.step_evictions++;
+    rl_map_remove(&cache->history, graph->earned_by);
+    discard(graph);
+}
+
+static bool uses_module(const struct cached_graph *graph, const struct resource *module) {
+    for (size_t i = 0; i < graph->replay.recording.ops.count; i++)
+        if (graph->replay.recording.ops.items[i].keeps == module) return true;
+    return false;
+}
+
+/* The graph that a round is using names only modules that the round has claimed, and those are not destroyed. */
+static void evict_for(struct cache *base, const struct eviction *eviction) {
+    struct step_cache *cache = CONTAINER_OF(base, struct step_cache, cache);
+    bool all = eviction->what == EVICT_ALL && (eviction->own == cache->timeline || !rl_turn_is_taken(cache->timeline));
+    for (size_t i = cache->graphs.count; i-- > 0;)
+        if (all || (eviction->what == EVICT_USERS && uses_module(cache->graphs.items[i], eviction->module)))
+            evict(cache, i);
+}
+
+void rl_step_cache_init(struct step_cache *cache, struct timeline *timeline, size_t byte_limit) {
+    *cache =
+        (struct step_cache){{.evict = evict_for}, timeline, .byte_limit = byte_limit ? byte_limit : DEFAULT_BYTE_LIMIT};
+    HOLD(timeline);
+    rl_cache_register(timeline->object.device, &cache->cache);
+}
+
+void rl_step_cache_free(struct step_cache *cache) {
+    while (cache->graphs.count) evict(cache, 0);
+    rl_cache_unregister(&cache->cache);
+    rl_map_free(&cache->history);
+    free(cache->graphs.items);
+    DROP(cache->timeline);
+}
+
+/* The least recently used graph, of one structure or of all. Sets how many there are to choose from. */
+static size_t stalest(const struct step_cache *cache, const uint64_t *structure, size_t *out_count) {
+    struct cached_graph *const *graphs = cache->graphs.items;
+    size_t best = 0;
+    *out_count = 0;
+    for (size_t i = 0; i < cache->graphs.count; i++) {
+        if (structure && graphs[i]->structure != *structure) continue;
+        if ((*out_count)++ == 0 || graphs[i]->used_at < graphs[best]->used_at) best = i;
+    }
+    return best;
+}
+
+static void keep(struct step_cache *cache, struct cached_graph *graph) {
+    if (graph->bytes > cache->byte_limit) {
+        (void)rl_map_put(&cache->history, graph->earned_by, TOO_LARGE);
+        cache->timeline->object.device->counters.step_evictions++;
+        discard(graph);
+        return;
+    }
+    size_t count, oldest = stalest(cache, &graph->structure, &count);
+    if (count >= MAX_VARIANTS) evict(cache, oldest);
+    while (cache->graphs.count >= MAX_GRAPHS || cache->bytes + graph->bytes > cache->byte_limit)
+        evict(cache, stalest(cache, NULL, &count));
+    cache->graphs.items[cache->graphs.count++] = graph;
+    cache->bytes += graph->bytes;
+}
+
+/* ---- Matching ---- */
+
+struct step_match {
+    struct cached_graph *graph;
+    size_t cost; /* of the patches */
+    bool same_ranges;
+    size_t begin, end; /* the ops outside these are the same in every way */
+};
+
+/* A node that was refused a patch is likely to take its old values back, so those cost nothing here. */
+static size_t patch_cost(const struct op *old, const struct op *new) {
+    if (rl_same_arguments(old, new)) return 0;
+    return rl_op_is_library_call(new) ? LIBRARY_PATCH_COST : 1;
+}
+
+static bool compare(const struct round *round, struct cached_graph *graph, struct step_match *out) {
+    *out = (struct step_match){.graph = graph, .same_ranges = true};
+    if (graph->structure != round->structure || graph->replay.recording.ops.count != round->count) return false;
+    if (graph->refused_at == round->ticket->last) return false;
+    for (size_t i = 0; i < round->count; i++) {
+        const struct op *old = &graph->replay.recording.ops.items[i], *new = &round->ops[i];
+        if (rl_same_recorded(old, new)) continue;
+        if (!rl_same_structure(old, new)) return false;
+        out->cost += patch_cost(old, new);
+        out->same_ranges &= rl_same_ranges(old, new);
+        if (!out->end) out->begin = i;
+        out->end = i + 1;
+    }
+    return true;
+}
+
+static bool is_closer(struct step_match a, struct step_match b) {
+    return !b.graph || a.cost < b.cost || (a.cost == b.cost && a.graph->used_at > b.graph->used_at);
+}
+
+/* With `conflicts`, only among the graphs whose plans keep them. */
+static struct step_match closest(const struct round *round, const struct conflicts *conflicts) {
+    struct step_match best = {0}, match;
+    for (size_t i = 0; i < round->cache->graphs.count; i++) {
+        struct cached_graph *graph = round->cache->graphs.items[i];
+        if (!compare(round, graph, &match) || !is_closer(match, best)) continue;
+        if (!conflicts || rl_conflicts_equal(conflicts, &graph->replay.build->conflicts)) best = match;
+    }
+    return best;
+}
+
+static UNLOCKS struct step_match find_match(struct round *round) {
+    struct device *device = round->cache->timeline->object.device;
+    struct step_match match = closest(round, NULL);
+    struct conflicts conflicts;
+    if (!match.graph || match.same_ranges) return match;
+    if (UNLOCKED(device, rl_conflicts_find(round->ops, round->count, &conflicts)) != REEL_OK)
+        return (struct step_match){0};
+    if (!rl_conflicts_equal(&conflicts, &match.graph->replay.build->conflicts)) match = closest(round, &conflicts);
+    if (!match.graph) round->key ^= rl_conflicts_hash(&conflicts);
+    rl_conflicts_free(&conflicts);
+    return match;
+}
+
+/* ---- When to build. A build costs about as much as an eager round, so only what repeats gets one. ---- */
+
+/* Gives how often the hash has come, this time included, or 0 if it is not to be built. */
+static uint64_t count_in_history(struct step_cache *cache, uint64_t hash) {
+    uint64_t count = rl_map_get(&cache->history, hash);
+    if (count == TOO_LARGE) return 0;
+    if (!count && cache->history.count >= MAX_HISTORY) rl_map_free(&cache->history);
+    return rl_map_put(&cache->history, hash, count + 1) == REEL_OK ? count + 1 : 0;
+}
+
+static bool has_come_with_these_values(struct round *round) {
+    if (!round->times_with_values)
+        round->times_with_values = count_in_history(round->cache, rl_content_hash(round->ops, round->count));
+    return round->times_with_values > 1;
+}
+
+/* A body that swaps its buffers comes back to the same values, and a graph for each way is cheaper than patching. */
+static bool wants_own_variant(struct round *round, struct step_match match) {
+    size_t variants;
+    if (match.cost < LIBRARY_PATCH_COST || match.cost < round->count / 2) return false;
+    stalest(round->cache, &round->structure, &variants);
+    return variants < MAX_VARIANTS && round->cache->bytes + match.graph->bytes <= round->cache->byte_limit &&
+           has_come_with_these_values(round);
+}
+
+/* After a refusal the rounds back off: of those that are refused in a row, the 1st, 2nd, 4th, 8th... are built. */
+static bool is_worth_building(struct round *round) {
+    for (size_t i = 0; i < round->count; i++)
+        if (round->ops[i].inner) return true; /* without a graph the host would have to decide it, and wait */
+    if (!round->was_refused) return count_in_history(round->cache, round->key) > 1;
+    uint64_t refusals = count_in_history(round->cache, ~round->structure);
+    return (refusals & (refusals - 1)) == 0 || has_come_with_these_values(round);
+}
+
+/* ---- Launching ---- */
+
+static UNLOCKS bool patch(struct round *round, struct step_match match) {
+    struct device *device = round->cache->timeline->object.device;
+    uint64_t patches = 0;
+    size_t i = match.begin;
+    if (!match.end) return true;
+    rl_unlock(device);
+    while (i < match.end && rl_replay_patch(&match.graph->replay, i, &round->ops[i], &patches)) i++;
+    rl_lock(device);
+    device->counters.patches += patches;
+    if (i == match.end) return true;
+    match.graph->refused_at = round->ticket->last;
+    round->was_refused = true;
+    return false;
+}
+
+static UNLOCKS reel_status launch(const struct round *round, struct cached_graph *graph) {
+    graph->used_at = round->ticket->last;
+    return rl_replay_launch(round->ticket, &graph->replay, NULL);
+}
+
+static UNLOCKS reel_status build(const struct round *round, struct cached_graph *graph) {
+    struct step_cache *cache = round->cache;
+    *graph = (struct cached_graph){
+        {.only_on = cache->timeline->queue}, .structure = round->structure, .earned_by = round->key};
+    TRY(RESERVE(cache->graphs, cache->graphs.count + 1));
+    TRY(rl_replay_set_ops(&graph->replay, round->ops, round->count));
+    TRY(rl_replay_build(cache->timeline->object.device, &graph->replay, cache->timeline));
+    graph->bytes = graph->replay.build->object.bytes + graph->replay.recording.bytes +
+                   round->count * (sizeof(struct op) + sizeof(struct node));
+    return REEL_OK;
+}
+
+static UNLOCKS bool build_and_launch(const struct round *round) {
+    struct cached_graph *graph;
+    if (NEW(graph, 1) != REEL_OK) return false;
+    bool launched = build(round, graph) == REEL_OK && launch(round, graph) == REEL_OK;
+    if (launched)
+        keep(round->cache, graph);
+    else
+        discard(graph);
+    return launched;
+}
+
+/* A refusal costs far less than a build, so the other graphs of the structure are tried first. */
+static UNLOCKS bool launch_as_graph(struct round *round) {
+    struct counters *counters = &round->cache->timeline->object.device->counters;
+    struct step_match match = find_match(round);
+    bool wants_variant = match.graph && wants_own_variant(round, match);
+    for (; match.graph && !wants_variant; match = find_match(round)) {
+        if (!patch(round, match)) continue;
+        counters->step_hits++;
+        rl_map_remove(&round->cache->history, ~round->structure);
+        return launch(round, match.graph) == REEL_OK;
+    }
+    counters->step_misses++;
+    if (!wants_variant && !is_worth_building(round)) return false;
+    counters->rebuilds += round->was_refused;
+    return build_and_launch(round);
+}
+
+/* The ops count as queued, so if they cannot be built or launched as a graph they still run. */
+reel_status rl_step_cache_run(struct step_cache *cache, struct ticket *ticket, const struct recording *recording) {
+    const struct op *ops = recording->ops.items;
+    size_t count = recording->ops.count;
+    uint64_t structure = rl_structure_hash(ops, count);
+    struct round round = {cache, ticket, ops, count, structure, .key = structure};
+    if (count && !cache->timeline->object.device->checking && launch_as_graph(&round)) return REEL_OK;
+    return rl_run_ops(ticket, ops, count, NULL);
+}

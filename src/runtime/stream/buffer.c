@@ -1,0 +1,222 @@
+/* Allocating, wrapping, slicing and waiting for buffers. */
+#include "runtime/stream/buffer.h"
+
+#include "runtime/core/call.h"
+#include "runtime/core/callback.h"
+#include "runtime/stream/reclaim.h"
+#include "runtime/stream/tracker.h"
+
+/* reel_slice cannot fail, so it marks the offset of a slice that lies outside what it was cut from. */
+#define OUTSIDE (SIZE_MAX / 2 + 1)
+
+static reel_status join(struct buffer *buffer, struct interval *extent) {
+    struct buffer *other = CONTAINER_OF(extent, struct buffer, extent);
+    buffer->constant |= other->constant;
+    return rl_share_tracker(&buffer->object, &other->object);
+}
+
+/* Buffers that overlap each other share a tracker already, so all that lie under the furthest of them are skipped. */
+static reel_status join_overlapping(struct buffer *buffer, uintptr_t begin, uintptr_t end) {
+    const struct intervals *buffers = &buffer->object.device->buffers;
+    for (struct interval *first; begin < end && (first = rl_intervals_first(buffers, begin, end));) {
+        struct interval *furthest = rl_intervals_furthest(buffers, MIN(first->end, end));
+        TRY(join(buffer, first));
+        TRY(join(buffer, furthest));
+        begin = furthest->end;
+    }
+    return REEL_OK;
+}
+
+reel_status rl_buffer_register(struct buffer *buffer, void *address, size_t size) {
+    uintptr_t begin = (uintptr_t)address;
+    buffer->address = address;
+    buffer->size = size;
+    TRY(join_overlapping(buffer, begin, begin + size));
+    if (size) rl_intervals_insert(&buffer->object.device->buffers, &buffer->extent, begin, begin + size);
+    return REEL_OK;
+}
+
+void rl_buffer_unregister(struct buffer *buffer) {
+    if (buffer->extent.end) rl_intervals_remove(&buffer->object.device->buffers, &buffer->extent);
+}
+
+reel_status rl_buffer_publish(struct buffer *buffer, size_t bytes, reel_buffer *out) {
+    TRY(rl_handle_create(&buffer->object, &out->id));
+    rl_object_set_bytes(&buffer->object, bytes);
+    out->size = buffer->size;
+    return REEL_OK;
+}
+
+/* ---- Reel's own ---- */
+
+reel_status rl_buffer_allocate(struct buffer *buffer, size_t size, uint32_t flags) {
+    struct device *device = buffer->object.device;
+    void *address = NULL;
+    if (size >= OUTSIDE / 2) return FAIL(REEL_OUT_OF_MEMORY, "no device has %zu bytes", size);
+    rl_reclaim(device);
+    buffer->host = flags & MEMORY_HOST;
+    if (size == 0) return REEL_OK;
+    /* Check mode lets a pointer to a buffer's end pass, so no other buffer may begin there. */
+    size_t padded = size + device->checking;
+    uint32_t kind = flags & (MEMORY_HOST | MEMORY_ZEROED);
+    reel_status status = UNLOCKED(device, device->calls->allocate(device->backend, padded, kind, &address));
+    if (status == REEL_OUT_OF_MEMORY && !(flags & MEMORY_NO_RETRY)) {
+        rl_make_room(device, NULL);
+        status = UNLOCKED(device, device->calls->allocate(device->backend, padded, kind, &address));
+    }
+    return status == REEL_OK ? rl_buffer_register(buffer, address, size) : status;
+}
+
+reel_status rl_buffer_free(struct object *object) {
+    struct buffer *buffer = (struct buffer *)object;
+    struct device *device = object->device;
+    rl_buffer_unregister(buffer);
+    if (!buffer->address) return REEL_OK;
+    return UNLOCKED(device, device->calls->free(device->backend, buffer->address, buffer->host ? MEMORY_HOST : 0));
+}
+
+reel_status rl_buffer_create(struct device *device, size_t size, uint32_t flags, struct buffer **out) {
+    static const struct object_class class = {KIND_BUFFER, .destroy = rl_buffer_free};
+    struct buffer *buffer;
+    TRY(CREATE(device, &class, buffer));
+    reel_status status = rl_buffer_allocate(buffer, size, flags);
+    if (status == REEL_OK)
+        *out = buffer;
+    else
+        DROP(buffer);
+    return status;
+}
+
+static UNLOCKS reel_status create(struct device *device, size_t size, uint32_t flags, reel_buffer *out) {
+    struct buffer *buffer;
+    TRY(NOT_NULL(out));
+    TRY(rl_check_flags("flags", flags, REEL_BUFFER_HOST));
+    TRY(rl_buffer_create(device, size, MEMORY_ZEROED | (flags & REEL_BUFFER_HOST ? MEMORY_HOST : 0), &buffer));
+    return rl_buffer_publish(buffer, size, out);
+}
+
+reel_status reel_buffer_create(reel_device device, size_t size, uint32_t flags, reel_buffer *out) {
+    CLEAR(out);
+    struct call call;
+    struct device *self = rl_enter(&call, __func__, device.id, KIND_DEVICE);
+    return rl_leave(&call, self ? create(self, size, flags, out) : call.status);
+}
+
+/* ---- Wraps ---- */
+
+/* It is allocated with the wrap, so that it cannot be lost. */
+struct release_callback {
+    struct deferred deferred;
+    void (*function)(void *user);
+    void *user;
+};
+
+struct wrap {
+    struct buffer buffer;
+    struct release_callback *on_release; /* or NULL */
+};
+
+static UNLOCKS void run_release_callback(struct device *device, struct deferred *deferred) {
+    struct release_callback callback = *(struct release_callback *)deferred;
+    struct callback_frame frame;
+    free(deferred);
+    rl_callback_begin(&frame, device, CALLBACK_NOTIFICATION);
+    callback.function(callback.user);
+    rl_callback_end(&frame);
+}
+
+static reel_status destroy_wrap(struct object *object) {
+    struct wrap *wrap = (struct wrap *)object;
+    rl_buffer_unregister(&wrap->buffer);
+    if (wrap->on_release) rl_defer(object->device, &wrap->on_release->deferred);
+    return REEL_OK;
+}
+
+static UNLOCKS reel_status wrap(struct device *device, void *address, size_t size, void (*on_release)(void *user),
+                                void *user, reel_buffer *out) {
+    static const struct object_class class = {KIND_BUFFER, .destroy = destroy_wrap};
+    const struct native_calls *native = device->backend->native;
+    struct release_callback *callback = NULL;
+    struct wrap *made;
+    TRY(NOT_NULL(out));
+    if (size) TRY(NOT_NULL(address));
+    if (size > SIZE_MAX / 4 || (uintptr_t)address > UINTPTR_MAX - size)
+        return FAIL(REEL_INVALID, "%zu bytes from %p reach past the end of memory", size, address);
+    if (size && native) TRY(UNLOCKED(device, native->check_memory(device->backend, address, size)));
+    rl_reclaim(device);
+    TRY(CREATE(device, &class, made));
+    reel_status status = rl_buffer_register(&made->buffer, address, size);
+    if (status == REEL_OK && on_release) status = NEW(callback, 1);
+    if (status != REEL_OK) DROP(made);
+    TRY(status);
+    status = rl_buffer_publish(&made->buffer, 0, out);
+    if (status == REEL_OK && callback)
+        *(made->on_release = callback) = (struct release_callback){{.run = run_release_callback}, on_release, user};
+    else
+        free(callback);
+    return status;
+}
+
+reel_status reel_buffer_wrap(reel_device device, void *address, size_t size, void (*on_release)(void *user), void *user,
+                             reel_buffer *out) {
+    CLEAR(out);
+    struct call call;
+    struct device *self = rl_enter(&call, __func__, device.id, KIND_DEVICE);
+    return rl_leave(&call, self ? wrap(self, address, size, on_release, user, out) : call.status);
+}
+
+/* ---- Slices ---- */
+
+reel_buffer reel_slice(reel_buffer buffer, size_t offset, size_t size) {
+    if (buffer.offset >= OUTSIDE) return buffer;
+    bool inside = offset <= buffer.size && size <= buffer.size - offset && offset < OUTSIDE;
+    return (reel_buffer){buffer.id, inside ? buffer.offset + offset : OUTSIDE | MIN(offset, OUTSIDE - 1), size};
+}
+
+reel_status rl_refuse_slice(const struct device *device, reel_buffer handle, const char *role) {
+    const struct buffer *buffer;
+    TRY(FIND(device, handle, KIND_BUFFER, role, buffer));
+    return FAIL(REEL_INVALID, "%s is a slice of %zu bytes at offset %zu, past the end of %s%s, which has %zu", role,
+                handle.size, handle.offset & ~OUTSIDE,
+                handle.offset >= OUTSIDE ? "the range that it was cut from: all or part of " : "",
+                rl_title(&buffer->object).text, buffer->size);
+}
+
+reel_status rl_slice_fit(struct slice *slice, size_t needed, const char *role) {
+    if (needed > slice->size)
+        return FAIL(REEL_INVALID, "%s needs %zu bytes, but %s%s has %zu", role, needed,
+                    slice->size == slice->buffer->size ? "" : "its slice of ", rl_title(&slice->buffer->object).text,
+                    slice->size);
+    slice->size = needed;
+    return REEL_OK;
+}
+
+static reel_status get_address(const struct buffer *buffer, reel_buffer handle, void **out) {
+    struct slice slice;
+    TRY(NOT_NULL(out));
+    TRY(rl_find_slice(buffer->object.device, handle, "the buffer", &slice));
+    *out = slice.address;
+    return REEL_OK;
+}
+
+reel_status reel_buffer_get_address(reel_buffer buffer, void **out) {
+    CLEAR(out);
+    struct call call;
+    struct buffer *self = rl_enter(&call, __func__, buffer.id, KIND_BUFFER);
+    return rl_leave(&call, self ? get_address(self, buffer, out) : call.status);
+}
+
+static UNLOCKS reel_status sync_buffer(struct buffer *buffer, reel_buffer handle) {
+    struct slice slice;
+    TRY(rl_find_slice(buffer->object.device, handle, "the buffer", &slice));
+    if (buffer->opaque_module) TRY(rl_await_uses(buffer->opaque_module));
+    TRY(rl_await_uses(&buffer->object));
+    rl_reclaim_and_trim(buffer->object.device, TRIM_WITHOUT_WAITING);
+    return REEL_OK;
+}
+
+reel_status reel_buffer_sync(reel_buffer buffer) {
+    struct call call;
+    struct buffer *self = rl_enter(&call, __func__, buffer.id, KIND_BUFFER);
+    return rl_leave(&call, self ? sync_buffer(self, buffer) : call.status);
+}
