@@ -14,3 +14,5 @@ foreach(folder ${entries})
                        $<TARGET_FILE:conformance_${name}>)
     endforeach()
 endforeach()
+# It uses up the GPU's memory, and reads how much is free.
+set_tests_properties(conformance_full_gpu_cuda PROPERTIES RUN_SERIAL TRUE)
