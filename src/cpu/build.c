@@ -28,7 +28,7 @@ static const char *const code_flags[] = {
 // clang-format on
 static const char *const link_flags[] = {"-shared", "-Wl,-Bsymbolic,--as-needed,-z,norelro", NULL};
 
-struct build {
+struct compilation {
     const struct source *source;
     struct compiler compiler;
     const char *mode_flags[4];       /* the standard, the optimization, the processor's features */
@@ -42,7 +42,7 @@ struct path {
     char text[PATH_MAX];
 };
 
-static struct path path_of(const struct build *build, const char *name) {
+static struct path path_of(const struct compilation *build, const char *name) {
     struct path path;
     snprintf(path.text, sizeof path.text, "%s/%.*s", build->folder, NAME_MAX, name);
     return path;
@@ -66,7 +66,7 @@ static bool under_debugger(void) {
     return tracer && strtol(tracer + strlen("TracerPid:"), NULL, 10) != 0;
 }
 
-static reel_status add_to_search_path(struct build *build, const char *folder) {
+static reel_status add_to_search_path(struct compilation *build, const char *folder) {
     struct text text = {0};
     char *whole;
     TRY(RESERVE(build->search_path, build->search_path.count + 1));
@@ -76,7 +76,7 @@ static reel_status add_to_search_path(struct build *build, const char *folder) {
 }
 
 /* g++ hands the value to its back end as a word of its own, where "@x" would stand for the words in the file x. */
-static reel_status add_macro_flag(struct build *build, const char *flag) {
+static reel_status add_macro_flag(struct compilation *build, const char *flag) {
     if (!flag[2]) return FAIL(REEL_INVALID, "the flag %s has no value; write it with no space, as %sx", flag, flag);
     if (flag[1] != 'I' && flag[2] == '@') return FAIL(REEL_COMPILE_FAILED, "the flag %s does not name a macro", flag);
     if (flag[1] != 'I') return PUSH(build->macro_flags, flag);
@@ -86,7 +86,7 @@ static reel_status add_macro_flag(struct build *build, const char *flag) {
 }
 
 /* Any other flag is NVRTC's and means nothing here. */
-static reel_status sort_flags(struct build *build) {
+static reel_status sort_flags(struct compilation *build) {
     build->mode_flags[0] = "-std=c++17";
     build->mode_flags[1] = under_debugger() ? "-O0" : "-O2";
 #ifdef __x86_64__
@@ -102,7 +102,7 @@ static reel_status sort_flags(struct build *build) {
     return PUSH(build->macro_flags, NULL);
 }
 
-static struct digest cache_key(const struct build *build) {
+static struct digest cache_key(const struct compilation *build) {
     const struct source *source = build->source;
     struct utsname system = {0};
     uname(&system);
@@ -126,7 +126,7 @@ static struct digest cache_key(const struct build *build) {
     return rl_digest_end(&digester);
 }
 
-static reel_status make_folder(struct build *build) {
+static reel_status make_folder(struct compilation *build) {
     const char *const parents[] = {getenv("TMPDIR"), "/tmp"};
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
         if (!parents[i] || parents[i][0] != '/') continue;
@@ -139,18 +139,18 @@ static reel_status make_folder(struct build *build) {
 static const char *const work_files[] = {"reel.cu", "reel.ii", "reel.so", "reel.log"};
 
 /* By name, since listing a folder needs memory. */
-static void remove_folder(const struct build *build) {
+static void remove_folder(const struct compilation *build) {
     for (const char *const *file = rl_prelude; *file; file += 2) unlink(path_of(build, *file).text);
     for (size_t i = 0; i < COUNT_OF(work_files); i++) unlink(path_of(build, work_files[i]).text);
     rmdir(build->folder);
 }
 
-static reel_status write_file(const struct build *build, const char *name, const char *text) {
+static reel_status write_file(const struct compilation *build, const char *name, const char *text) {
     struct path path = path_of(build, name);
     return rl_file_write(path.text, text, strlen(text));
 }
 
-static reel_status write_source(const struct build *build) {
+static reel_status write_source(const struct compilation *build) {
     struct text text = {0};
     rl_text_print(&text, "#include <reel_prelude.h>\n#line 1 \"");
     for (const char *c = build->source->name; *c; c++)
@@ -167,8 +167,8 @@ static reel_status write_source(const struct build *build) {
 }
 
 /* Runs the compiler on reel.cu, and reads what it makes. */
-static reel_status run_stage(const struct build *build, const char *const *own_flags, const char *const *more_flags,
-                             const char *output_name, struct blob *out) {
+static reel_status run_stage(const struct compilation *build, const char *const *own_flags,
+                             const char *const *more_flags, const char *output_name, struct blob *out) {
     struct path input = path_of(build, "reel.cu"), output = path_of(build, output_name),
                 log = path_of(build, "reel.log");
     const char *const *const arguments[] = {code_flags,
@@ -183,7 +183,7 @@ static reel_status run_stage(const struct build *build, const char *const *own_f
     return rl_file_read(output.text, MAX_MODULE_BYTES, out);
 }
 
-static reel_status preprocess(const struct build *build, struct blob *out) {
+static reel_status preprocess(const struct compilation *build, struct blob *out) {
     for (const char *const *file = rl_prelude; *file; file += 2) TRY(write_file(build, file[0], file[1]));
     TRY(write_source(build));
     const char *folder = build->source->folder ? build->search_path.items[0] : NULL;
@@ -192,7 +192,7 @@ static reel_status preprocess(const struct build *build, struct blob *out) {
     return run_stage(build, flags, build->macro_flags.items, "reel.ii", out);
 }
 
-static reel_status depend_on(struct build *build, const char *folder, const char *path) {
+static reel_status depend_on(struct compilation *build, const char *folder, const char *path) {
     struct text text = {0};
     char *whole;
     TRY(RESERVE(build->dependencies, build->dependencies.count + 1));
@@ -209,7 +209,7 @@ static const char *within(const char *path, const char *folder) {
 }
 
 /* A header also depends on there being none of its name earlier on the search path. */
-static reel_status note_header(struct build *build, const char *path) {
+static reel_status note_header(struct compilation *build, const char *path) {
     if (within(path, build->folder)) return REEL_OK;
     TRY(depend_on(build, "", path));
     for (size_t i = 0; i < build->search_path.count; i++) {
@@ -221,7 +221,7 @@ static reel_status note_header(struct build *build, const char *path) {
 }
 
 /* Replaces reel.cu with plain C++. */
-static reel_status translate(struct build *build, const char *preprocessed) {
+static reel_status translate(struct compilation *build, const char *preprocessed) {
     struct tokens tokens;
     char *translated = NULL;
     reel_status status = rl_tokens_read(preprocessed, &tokens);
@@ -234,7 +234,7 @@ static reel_status translate(struct build *build, const char *preprocessed) {
     return status;
 }
 
-static reel_status compile(struct build *build, struct blob *out) {
+static reel_status compile(struct compilation *build, struct blob *out) {
     struct blob preprocessed;
     TRY(preprocess(build, &preprocessed));
     reel_status status = translate(build, preprocessed.bytes);
@@ -246,7 +246,7 @@ static reel_status compile(struct build *build, struct blob *out) {
     return run_stage(build, flags, link_flags, "reel.so", out);
 }
 
-static reel_status fetch_or_compile(struct build *build, struct blob *out) {
+static reel_status fetch_or_compile(struct compilation *build, struct blob *out) {
     TRY(rl_compiler_find(&build->compiler));
     TRY(sort_flags(build));
     struct digest key = cache_key(build);
@@ -267,7 +267,7 @@ static reel_status fetch_or_compile(struct build *build, struct blob *out) {
 }
 
 reel_status rl_cpu_build_object(const struct source *source, struct blob *out) {
-    struct build *build;
+    struct compilation *build;
     TRY(NEW(build, 1));
     build->source = source;
     reel_status status = fetch_or_compile(build, out);

@@ -173,7 +173,7 @@ reel_status rl_add_while(const struct builder *builder, size_t index, struct ins
 
 reel_status rl_patch_condition(struct cuda_executable *executable, struct node_state *state, const struct op *op) {
     for (size_t i = 0; i < state->nodes.count; i++) {
-        union condition_job *job = (union job *)state->condition + i;
+        union condition_job *job = (union condition_job *)state->condition + i;
         void *pointer = job;
         memcpy(job, op->bytes, op->byte_count); /* each job begins with its op's bytes */
         CUDA_KERNEL_NODE_PARAMS parameters =

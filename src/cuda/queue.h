@@ -20,7 +20,7 @@ reel_status rl_gpu_queue_adopt(struct gpu *gpu, CUstream stream, bool wrapped, s
 reel_status rl_gpu_queue_create(struct backend *backend, int priority, struct queue **out);
 reel_status rl_gpu_queue_destroy(struct queue *handle);
 void *rl_gpu_queue_take_work_area(struct queue *queue);
-reel_status rl_gpu_queue_op(struct queue *queue, const struct op *op);
+reel_status rl_gpu_queue_op(struct queue *handle, const struct op *op);
 reel_status rl_gpu_queue_sync(struct queue *queue);
 reel_status rl_gpu_queue_poll(struct queue *queue, bool *out_idle);
 reel_status rl_gpu_queue_record(struct queue *queue, struct fence *fence);

@@ -128,7 +128,7 @@ static UNLOCKS reel_status run_in_turn(struct stream *stream, struct graph *grap
 
 static UNLOCKS reel_status submit(struct stream *stream, struct graph *graph, const struct graph_action *action) {
     const struct recording *recording = &graph->recording;
-    struct stamp_job job;
+    struct stamp_job job = {0};
     if (graph->replay.stamps.count) TRY(graph->object.device->observer->get_stamp_job(stream->timeline, &job));
     TRY(rl_stream_admit(stream));
     TRY(rl_graph_check_bindings(graph));
