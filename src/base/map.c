@@ -40,8 +40,9 @@ reel_status rl_map_reserve(struct map *map, size_t count) {
         grown.entries[i] = map->entries[i];
         if (grown.table) grown.table[place_of(&grown, grown.entries[i].key)] = i + 1;
     }
-    rl_map_free(map);
+    struct map old = *map;
     *map = grown;
+    rl_map_free(&old);
     return REEL_OK;
 }
 

@@ -3,7 +3,7 @@
 #define REEL_CPU_FFT_H
 
 #include "base/heap.h"
-#include "plan/op.h"
+#include "ir/op.h"
 
 #include <pthread.h>
 

@@ -3,7 +3,7 @@
 #define REEL_CPU_OPENBLAS_H
 
 #include "base/library.h"
-#include "plan/op.h"
+#include "ir/op.h"
 
 extern struct library rl_openblas_library;
 

@@ -1,6 +1,6 @@
 /* Check mode: runs an op alone, and compares what it did with what was declared for it. */
+#include "ir/describe.h"
 #include "observe/state.h"
-#include "plan/describe.h"
 
 #include <stdio.h>
 

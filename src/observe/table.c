@@ -2,7 +2,7 @@
 #include "observe/table.h"
 
 #include "base/format.h"
-#include "plan/describe.h"
+#include "ir/describe.h"
 
 #include <inttypes.h>
 

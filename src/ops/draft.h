@@ -2,7 +2,7 @@
 #ifndef REEL_OPS_DRAFT_H
 #define REEL_OPS_DRAFT_H
 
-#include "plan/value.h"
+#include "ir/value.h"
 #include "runtime/stream/submit.h"
 
 #include <stdalign.h>

@@ -3,7 +3,7 @@
 #define REEL_PLAN_CONFLICTS_H
 
 #include "base/heap.h"
-#include "plan/op.h"
+#include "ir/op.h"
 
 /* Every conflict follows from these edges, though it may have none of its own. An edge joins two ops of one body, and
  * an op that has a body stands for all that is in it. */

@@ -3,7 +3,7 @@
 
 #include "base/format.h"
 #include "base/map.h"
-#include "plan/describe.h"
+#include "ir/describe.h"
 
 enum { NAME_CHARACTERS = 80, LISTED_BUFFERS = 4, LINE_BYTES = 40 };
 

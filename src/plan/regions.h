@@ -1,13 +1,14 @@
 /* The regions of a list of ops: each is a set of ranges that overlap one another, directly or through others.
  *
  * A binding must cover every range that it overlaps, so it always moves whole regions. While no region that is written
- * overlaps another, the conflicts are the recorded ones wherever the regions lie. So a binding costs only its own ops. */
+ * overlaps another, the conflicts are the recorded ones wherever the regions lie. So a binding costs only its own ops.
+ */
 #ifndef REEL_PLAN_REGIONS_H
 #define REEL_PLAN_REGIONS_H
 
 #include "base/heap.h"
 #include "base/intervals.h"
-#include "plan/op.h"
+#include "ir/op.h"
 
 /* One range of one op, as it was recorded. */
 struct region_use {

@@ -5,14 +5,15 @@ BEGIN {
     below["base"] = "kernels/"
     below["image"] = below["base"] " base/"
     below["ptx"] = below["image"] " image/"
-    below["plan"] = below["base"] " base/"
+    below["ir"] = below["ptx"] " ptx/"
+    below["plan"] = below["ir"] " ir/"
     below["device.h"] = below["plan"] " plan/"
     below["cpu"] = below["device.h"] " device.h"
-    below["cuda"] = below["cpu"] " image/ ptx/"
+    below["cuda"] = below["cpu"]
     below["runtime/core"] = below["cpu"]
     below["runtime/stream"] = below["runtime/core"] " runtime/core/"
     below["runtime/graph"] = below["runtime/stream"] " runtime/stream/"
-    below["ops"] = below["cpu"] " image/ runtime/"
+    below["ops"] = below["cpu"] " runtime/"
     below["observe"] = below["cpu"] " runtime/ ops/"
     below["open.c"] = below["observe"] " observe/ cpu/cpu.h cuda/gpu.h"
 }

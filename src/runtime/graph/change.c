@@ -2,7 +2,7 @@
 #include "runtime/graph/change.h"
 
 #include "base/text.h"
-#include "plan/value.h"
+#include "ir/value.h"
 #include "runtime/core/call.h"
 #include "runtime/stream/pool.h"
 #include "runtime/stream/tracker.h"

@@ -1,7 +1,7 @@
 /* A graph's launch: its ticket and claims, and bringing its replay up to date. */
 #include "runtime/graph/launch.h"
 
-#include "plan/compare.h"
+#include "ir/compare.h"
 #include "runtime/core/observer.h"
 #include "runtime/graph/change.h"
 #include "runtime/stream/submit.h"

@@ -1,7 +1,7 @@
 /* Builds, patches and launches a plan on the device. */
 #include "runtime/graph/replay.h"
 
-#include "plan/compare.h"
+#include "ir/compare.h"
 #include "runtime/core/observer.h"
 #include "runtime/stream/reclaim.h"
 #include "runtime/stream/tracker.h"
@@ -37,7 +37,8 @@ static WITHOUT_LOCK reel_status make_plan(const struct replay *replay, struct bu
 
 static UNLOCKS reel_status make_executable(const struct replay *replay, struct build *build) {
     struct device *device = build->object.device;
-    struct build_input input = {replay->recording.ops.items, &build->plan, replay->options.native_flags, replay->only_on};
+    struct build_input input = {replay->recording.ops.items, &build->plan, replay->options.native_flags,
+                                replay->only_on};
     struct executable *executable = NULL;
     size_t bytes = 0;
     TRY(UNLOCKED(device, device->calls->build(device->backend, &input, &executable, &bytes)));
@@ -63,7 +64,8 @@ reel_status rl_replay_build(struct device *device, struct replay *replay, const 
     reel_status status = make_build(replay, build, own);
     if (status != REEL_OK) DROP(build);
     TRY(status);
-    for (size_t i = 0; i < replay->recording.ops.count; i++) replay->recording.ops.items[i].flags &= ~(uint32_t)OP_UNKNOWN;
+    for (size_t i = 0; i < replay->recording.ops.count; i++)
+        replay->recording.ops.items[i].flags &= ~(uint32_t)OP_UNKNOWN;
     DROP(replay->build);
     replay->build = build;
     device->counters.builds++;

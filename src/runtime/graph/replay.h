@@ -5,7 +5,7 @@
 #ifndef REEL_RUNTIME_GRAPH_REPLAY_H
 #define REEL_RUNTIME_GRAPH_REPLAY_H
 
-#include "plan/recording.h"
+#include "ir/recording.h"
 #include "runtime/stream/ticket.h"
 
 /* It is an object of its own because it must outlive its launches. */

@@ -1,7 +1,7 @@
 /* Matching, patching, building and evicting the graphs of steps. */
 #include "runtime/graph/step_cache.h"
 
-#include "plan/compare.h"
+#include "ir/compare.h"
 #include "runtime/graph/replay.h"
 #include "runtime/stream/run.h"
 

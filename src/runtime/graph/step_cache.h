@@ -10,7 +10,7 @@
 #ifndef REEL_RUNTIME_GRAPH_STEP_CACHE_H
 #define REEL_RUNTIME_GRAPH_STEP_CACHE_H
 
-#include "plan/recording.h"
+#include "ir/recording.h"
 #include "runtime/core/cache.h"
 #include "runtime/stream/ticket.h"
 

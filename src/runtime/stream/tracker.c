@@ -28,8 +28,9 @@ static struct tracker *tracker_of(struct object *object) {
     if (!own || !own->merged_into) return own;
     while (root->merged_into) root = root->merged_into;
     root->references++;
+    object->tracker = root;
     rl_tracker_drop(own);
-    return object->tracker = root;
+    return object->tracker;
 }
 
 COLD static reel_status get_tracker(struct object *object, struct tracker **out) {

@@ -1,10 +1,10 @@
 /* An op as plain data: a kind, parameter bytes, and the memory that it reads and writes. Its arguments are checked,
  * and it is never empty. */
-#ifndef REEL_PLAN_OP_H
-#define REEL_PLAN_OP_H
+#ifndef REEL_IR_OP_H
+#define REEL_IR_OP_H
 
 #include "base/resource.h"
-#include "plan/kernel.h"
+#include "ir/kernel.h"
 
 #include <reel/library.h>
 #include <reel/op.h>

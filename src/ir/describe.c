@@ -1,5 +1,5 @@
 /* An op in words. */
-#include "plan/describe.h"
+#include "ir/describe.h"
 
 #include <inttypes.h>
 

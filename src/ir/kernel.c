@@ -1,5 +1,5 @@
 /* Finds a program's kernels and variables by the names that people write. */
-#include "plan/kernel.h"
+#include "ir/kernel.h"
 
 #include "base/text.h"
 

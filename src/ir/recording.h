@@ -1,9 +1,9 @@
 /* A list of ops that owns their bytes, ranges and names. A zeroed one is empty. */
-#ifndef REEL_PLAN_RECORDING_H
-#define REEL_PLAN_RECORDING_H
+#ifndef REEL_IR_RECORDING_H
+#define REEL_IR_RECORDING_H
 
 #include "base/heap.h"
-#include "plan/op.h"
+#include "ir/op.h"
 
 struct recording {
     ARRAY(struct op) ops;

@@ -1,9 +1,9 @@
 /* An op in words, for pictures, tables and messages. */
-#ifndef REEL_PLAN_DESCRIBE_H
-#define REEL_PLAN_DESCRIBE_H
+#ifndef REEL_IR_DESCRIBE_H
+#define REEL_IR_DESCRIBE_H
 
 #include "base/text.h"
-#include "plan/op.h"
+#include "ir/op.h"
 
 static inline bool rl_op_is_users_kernel(const struct op *op) {
     return op->kind == OP_KERNEL && op->keeps;

@@ -1,5 +1,5 @@
 /* Recordings. An op's parts lie together in chunks that never move. */
-#include "plan/recording.h"
+#include "ir/recording.h"
 
 #include "base/limits.h"
 

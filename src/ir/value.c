@@ -1,5 +1,5 @@
 /* Making and reading arguments. Making one cannot fail: what is wrong with it shows when it is used. */
-#include "plan/value.h"
+#include "ir/value.h"
 
 #include "base/arguments.h"
 

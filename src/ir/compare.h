@@ -1,8 +1,8 @@
 /* How two lists of ops differ: in structure, which takes another graph, or in what a patch can change. */
-#ifndef REEL_PLAN_COMPARE_H
-#define REEL_PLAN_COMPARE_H
+#ifndef REEL_IR_COMPARE_H
+#define REEL_IR_COMPARE_H
 
-#include "plan/op.h"
+#include "ir/op.h"
 
 #include <string.h>
 

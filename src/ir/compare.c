@@ -1,5 +1,5 @@
 /* Comparing ops. */
-#include "plan/compare.h"
+#include "ir/compare.h"
 
 #include "base/hash.h"
 

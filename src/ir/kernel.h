@@ -1,7 +1,7 @@
 /* A loaded module and its kernels as plain data. A device makes them, as the first member of its own structs, and
  * they never change. */
-#ifndef REEL_PLAN_KERNEL_H
-#define REEL_PLAN_KERNEL_H
+#ifndef REEL_IR_KERNEL_H
+#define REEL_IR_KERNEL_H
 
 #include <reel/status.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* What holds for every op, whatever its kind. */
-#include "plan/op.h"
+#include "ir/op.h"
 
 #include "base/error.h"
 

@@ -1,9 +1,9 @@
 /* What a reel_arg holds. */
-#ifndef REEL_PLAN_VALUE_H
-#define REEL_PLAN_VALUE_H
+#ifndef REEL_IR_VALUE_H
+#define REEL_IR_VALUE_H
 
 #include "base/error.h"
-#include "plan/op.h"
+#include "ir/op.h"
 
 /* Zero is none, so that a zeroed reel_arg is refused. */
 enum arg_kind {
