@@ -22,7 +22,7 @@ struct standin {
     char complaint[256];        /* the first */
 };
 
-enum { MAX_PARAMETERS = 8, MAX_ARGUMENT_BYTES = 1088, MAX_EDGES = 16 };
+enum { MAX_PARAMETERS = 16, MAX_ARGUMENT_BYTES = 1088, MAX_EDGES = 16 };
 
 struct CUfunc_st {
     char name[128];
