@@ -17,6 +17,7 @@ void section_overhead(void);
 void section_changes(void);
 void section_streams(void);
 void section_spans(void);
+void section_checking(void);
 void section_libraries(void);
 void section_compiling(void);
 void section_random(void);

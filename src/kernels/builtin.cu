@@ -25,11 +25,19 @@ HELPER uint64_t now_ns(void) {
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
     return now;
 }
+
+HELPER void xor_shared(uint32_t *word, uint32_t value) {
+    atomicXor(word, value);
+}
 #else
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
 #define ALIGNED_16 __attribute__((aligned(16), may_alias))
+
+HELPER void xor_shared(uint32_t *word, uint32_t value) {
+    *word ^= value;
+}
 #endif
 
 struct ALIGNED_16 quad {
@@ -110,10 +118,10 @@ HELPER struct halves multiply(uint32_t a, uint32_t b) {
     return product;
 }
 
-/* Philox4x32-10, with the counter laid out as cuRAND's generator has it. */
-HELPER struct quad philox(uint64_t seed, uint64_t index) {
-    uint32_t a = (uint32_t)(index >> 16), b = (uint32_t)(index >> 48), c = (uint32_t)index & 0xFFFFU, d = 0;
-    uint32_t key_low = (uint32_t)seed, key_high = (uint32_t)(seed >> 32);
+/* Philox4x32-10. Each key gives another permutation of the values of 16 bytes. */
+HELPER struct quad permuted(uint64_t key, struct quad counter) {
+    uint32_t a = counter.word[0], b = counter.word[1], c = counter.word[2], d = counter.word[3];
+    uint32_t key_low = (uint32_t)key, key_high = (uint32_t)(key >> 32);
     for (int pass = 0; pass < 10; pass++) {
         struct halves left = multiply(0xD2511F53U, a), right = multiply(0xCD9E8D57U, c);
         a = right.high ^ b ^ key_low;
@@ -125,6 +133,12 @@ HELPER struct quad philox(uint64_t seed, uint64_t index) {
     }
     struct quad words = {{a, b, c, d}};
     return words;
+}
+
+/* The counter is laid out as cuRAND's generator has it. */
+HELPER struct quad philox(uint64_t seed, uint64_t index) {
+    struct quad counter = {{(uint32_t)(index >> 16), (uint32_t)(index >> 48), (uint32_t)index & 0xFFFFU, 0}};
+    return permuted(seed, counter);
 }
 
 /* The four words of the stream from `position` on. */
@@ -193,9 +207,7 @@ HELPER struct quad shaped(enum builtin kind, struct quad bits, double mean, doub
 }
 
 /* Inside a function, nvcc would name it after the file's path. */
-SHARED struct start {
-    uint64_t seed, position;
-} block_start;
+SHARED struct start { uint64_t seed, position; } block_start;
 
 /* One thread reads for its block, since the reads of all warps would queue up on that one line of the cache. The block
  * that reads the position last moves it. */
@@ -247,4 +259,32 @@ KERNEL builtin_normal_f32(struct random_job job) {
 
 KERNEL builtin_normal_f64(struct random_job job) {
     draw(BUILTIN_NORMAL_F64, job);
+}
+
+/* The exclusive or of this thread's share of a chunk. Each 16 bytes are permuted with their place as the key, so that
+ * neither equal changes in two places nor an exchange of two values cancel. */
+HELPER struct quad digest_share(const struct quad *chunk) {
+    struct quad sum = {{0, 0, 0, 0}};
+    for (uint32_t i = threadIdx.x; i < CHUNK_BYTES / 16; i += blockDim.x) {
+        struct quad quad = chunk[i];
+        if (!(quad.word[0] | quad.word[1] | quad.word[2] | quad.word[3])) continue;
+        quad = permuted(i, quad);
+        for (int word = 0; word < 4; word++) sum.word[word] ^= quad.word[word];
+    }
+    return sum;
+}
+
+SHARED struct quad block_digest;
+
+/* A block takes one chunk at a time. */
+KERNEL builtin_digest(struct digest_job job) {
+    const struct quad zero = {{0, 0, 0, 0}};
+    for (uint64_t chunk = blockIdx.x; chunk < job.chunks; chunk += gridDim.x) {
+        if (threadIdx.x == 0) block_digest = zero;
+        __syncthreads();
+        struct quad share = digest_share((const struct quad *)(job.from + chunk * CHUNK_BYTES));
+        for (int word = 0; word < 4; word++) xor_shared(&block_digest.word[word], share.word[word]);
+        __syncthreads();
+        if (threadIdx.x == 0) ((struct quad *)job.to)[chunk] = block_digest;
+    }
 }

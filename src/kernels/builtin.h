@@ -16,6 +16,7 @@
     X(BUILTIN_UNIFORM_F64, builtin_uniform_f64, random_job)                                                            \
     X(BUILTIN_NORMAL_F32, builtin_normal_f32, random_job)                                                              \
     X(BUILTIN_NORMAL_F64, builtin_normal_f64, random_job)                                                              \
+    X(BUILTIN_DIGEST, builtin_digest, digest_job)                                                                      \
     X(BUILTIN_STAMP, builtin_stamp, stamp_job)
 
 enum builtin {
@@ -60,6 +61,19 @@ struct random_job {
     unsigned char *to;
     uint64_t size, words; /* bytes to write; how far the position moves */
     double mean, deviation;
+};
+
+/* A digest for each chunk of memory, which is aligned to 16 bytes. That of a chunk of zeros is zero. */
+enum { CHUNK_BYTES = 256 << 10 };
+
+struct chunk_digest {
+    uint32_t word[4];
+};
+
+struct digest_job {
+    struct chunk_digest *to;
+    const unsigned char *from;
+    uint64_t chunks;
 };
 
 /* Writes the time in nanoseconds to ring[(*count)++ % STAMP_RING], if there is a ring. One thread. */

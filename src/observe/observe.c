@@ -9,6 +9,7 @@ static reel_status closing(struct device *device) {
     struct observations *observations = device->observations;
     reel_status status = rl_traces_close(device);
     rl_names_free(&observations->names);
+    rl_mirrors_free(&observations->mirrors);
     free(observations->sink.backlog.items);
     free(observations);
     return status;

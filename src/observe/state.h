@@ -146,6 +146,15 @@ uint32_t rl_launch_stamp(struct device *device, const char *kind, const char *la
 
 /* ---- Check mode (check.c) ---- */
 
+/* The host's copies of buffers that no op is using now; the latest comes last. See check_mirror.c. */
+struct mirrors {
+    ARRAY(struct mirror *) idle;
+    size_t bytes; /* of those */
+    size_t taken; /* how many more are in use */
+};
+
+void rl_mirrors_free(struct mirrors *mirrors);
+
 UNLOCKS reel_status rl_check_op(struct timeline *timeline, const struct op *op);
 /* Has the effect of a launch. `runner` may be NULL. A failure names the op by its number in the graph. */
 UNLOCKS reel_status rl_run_op_by_op(struct ticket *ticket, const struct replay *replay, const struct object *graph,
@@ -156,6 +165,7 @@ struct observations {
     struct sink sink;
     struct trace trace;
     struct file_trace file;
+    struct mirrors mirrors;
 };
 
 #endif

@@ -133,6 +133,23 @@ TEST_ALONE(the_driver_has_memory_back_that_was_released_under_queued_work) {
     fixture_close(f);
 }
 
+/* The place comes from memory, so that the whole arena has to be compared. */
+TEST_ALONE(check_mode_works_on_a_full_gpu) {
+    f = fixture_open_with(&(reel_device_options){.check = true});
+    fixture_need_gpu(f);
+    reel_module module = fixture_module(f, "__global__ void count(int *words, const int *at) { words[*at]++; }");
+    reel_kernel count = fixture_kernel(module, "count");
+    reel_buffer arena = fixture_buffer(f, NULL, 512 * MIB), place = fixture_buffer(f, NULL, 4);
+    CHECK_OK(reel_fill(f.stream, arena, reel_u32(1)));
+    CHECK(stderr = fopen("/dev/null", "w")); /* that mode prints every failure */
+    fill_the_gpu();
+    CHECK_OK(REEL_LAUNCH(f.stream, count, ONE_THREAD, reel_inout(word_of(arena, 0)), reel_in(place)));
+    CHECK_OK(reel_fill(f.stream, place, reel_u32(100000000)));
+    CHECK_FAILS(REEL_LAUNCH(f.stream, count, ONE_THREAD, reel_inout(word_of(arena, 0)), reel_in(place)),
+                REEL_CHECK_FAILED, "first at byte 400000000 ");
+    fixture_close(f);
+}
+
 static void check_without_a_sync(void (*check)(void)) {
     open_gpu();
     fill_the_gpu();

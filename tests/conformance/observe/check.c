@@ -1,34 +1,5 @@
 /* Check mode catches a false declaration wherever the op runs, and lets true ones pass. */
-#include "watch.h"
-
-#include <fcntl.h>
-#include <unistd.h>
-
-/* What check mode prints would read like a failure of the suite; tests/observe reads it. */
-static int standard_error;
-
-static struct fixture open_checked(void) {
-    struct fixture f = fixture_open_with(&(reel_device_options){.check = true});
-    int nowhere = open("/dev/null", O_WRONLY);
-    standard_error = dup(STDERR_FILENO);
-    CHECK(nowhere >= 0 && standard_error >= 0);
-    if (!__asan_init && !__tsan_init) dup2(nowhere, STDERR_FILENO);
-    close(nowhere);
-    return f;
-}
-
-static void close_checked(struct fixture f) {
-    fixture_close(f);
-    dup2(standard_error, STDERR_FILENO);
-    close(standard_error);
-}
-
-/* Stores `value` in `count` words at `to`. */
-static reel_status store(struct fixture f, reel_kernel affine, reel_arg to, reel_buffer from, uint32_t value,
-                         uint32_t count) {
-    return REEL_LAUNCH(f.stream, affine, reel_cover(count, 128), to, reel_in(from), reel_u32(0), reel_u32(value),
-                       reel_u32(count));
-}
+#include "checked.h"
 
 TEST(a_changed_input_is_caught_eagerly_in_a_step_and_in_a_replay) {
     struct fixture f = open_checked();

@@ -1,5 +1,6 @@
 /* Runs the stand-in's nodes. A kernel that is not known here does nothing. */
 #include "base/clock.h"
+#include "base/hash.h"
 #include "kernels/builtin.h"
 #include "parts.h"
 
@@ -36,6 +37,15 @@ static void fill(const void *arguments) {
 static void put(const void *arguments) {
     const struct put_long_job *job = arguments;
     memcpy(job->to, job->bytes, job->size);
+}
+
+/* Not the real kernel's digest, but one that is zero for zeros, too. */
+static void digest(const void *arguments) {
+    const struct digest_job *job = arguments;
+    for (size_t i = 0; i < job->chunks; i++) {
+        uint64_t hash = rl_mix_bytes(0, job->from + i * CHUNK_BYTES, CHUNK_BYTES);
+        job->to[i] = (struct chunk_digest){{(uint32_t)hash, (uint32_t)(hash >> 32)}};
+    }
 }
 
 static void stamp(const void *arguments) {
@@ -77,6 +87,11 @@ static void add(const void *arguments) {
     *job->to = *job->from + job->amount;
 }
 
+static void store_at(const void *arguments) {
+    uint32_t *const *job = arguments;
+    job[0][*job[1]] = 0x501;
+}
+
 static void fault(const void *arguments) {
     (void)arguments;
     standin.fault = CUDA_ERROR_ILLEGAL_ADDRESS;
@@ -92,9 +107,9 @@ static void run_kernel(const struct CUgraphNode_st *node) {
     static const struct {
         const char *prefix;
         void (*run)(const void *arguments);
-    } known[] = {{"builtin_copy", copy}, {"builtin_fill", fill}, {"builtin_put", put}, {"builtin_stamp", stamp},
-                 {"decide", decide},     {"repeat", repeat},     {"add", add},         {"fault", fault},
-                 {"gemm", library_call}, {"fft", library_call}};
+    } known[] = {{"builtin_copy", copy},     {"builtin_fill", fill}, {"builtin_put", put},   {"builtin_stamp", stamp},
+                 {"builtin_digest", digest}, {"decide", decide},     {"repeat", repeat},     {"add", add},
+                 {"fault", fault},           {"store_at", store_at}, {"gemm", library_call}, {"fft", library_call}};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (!strncmp(node->kernel.func->name, known[i].prefix, strlen(known[i].prefix))) known[i].run(node->arguments);
 }
