@@ -80,13 +80,19 @@ static UNLOCKS reel_status pin_digests(struct watch *watch) {
     return status == REEL_OUT_OF_MEMORY ? REEL_OK : status;
 }
 
+/* On the CPU device a copy is quicker than digests, until it is so large that malloc maps fresh pages for it. */
+static size_t least_bytes_for_digests(const struct device *device) {
+    return device->backend->native ? CHUNK_BYTES : 32 << 20;
+}
+
 reel_status rl_watch_add(struct watch *watch, const struct buffer *buffer, size_t offset, size_t size) {
     const unsigned char *address = buffer->address + offset;
     size_t head = MIN(rl_round_up((uintptr_t)address, CHUNK_BYTES) - (uintptr_t)address, size);
     size_t tail = (size - head) % CHUNK_BYTES, whole = size - head - tail;
     if (!watch->now) TRY(NEW(watch->now, CHUNK_BYTES));
-    if (whole && !watch->digests) TRY(pin_digests(watch));
-    if (!whole || !watch->digests) return add_copy(watch, buffer, address, size);
+    bool is_large = whole >= least_bytes_for_digests(watch->timeline->object.device);
+    if (is_large && !watch->digests) TRY(pin_digests(watch));
+    if (!is_large || !watch->digests) return add_copy(watch, buffer, address, size);
     TRY(add_copy(watch, buffer, address, head));
     TRY(add_chunks(watch, buffer, address + head, whole));
     return add_copy(watch, buffer, address + head + whole, tail);

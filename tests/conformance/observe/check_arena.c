@@ -21,13 +21,13 @@ struct arena {
     reel_buffer bytes, places;
 };
 
-/* On a GPU it is larger than what one launch takes the digests of. */
+/* It is large enough for digests on the CPU device, and for several launches of them on a GPU. */
 static struct arena open_arena(void) {
     struct arena arena = {.f = open_checked()};
     reel_module module = fixture_module(arena.f, SOURCE);
     arena.flip = fixture_kernel(module, "flip");
     arena.exchange = fixture_kernel(module, "exchange");
-    arena.bytes = labelled_buffer(arena.f, "arena", (arena.f.is_gpu ? 2500 : 6) * MIB + 100);
+    arena.bytes = labelled_buffer(arena.f, "arena", (arena.f.is_gpu ? 2500 : 34) * MIB + 100);
     arena.places = fixture_buffer(arena.f, NULL, 8);
     return arena;
 }
