@@ -59,7 +59,7 @@ foreach(library reel reel_static)
     target_link_libraries(${library} PRIVATE m ${CMAKE_DL_LIBS} Threads::Threads)
 endforeach()
 
-# For the tests and the command, which reach behind the public interface.
+# For the tests, which reach behind the public interface.
 add_library(reel_internals INTERFACE)
 target_include_directories(reel_internals INTERFACE src)
 target_link_libraries(reel_internals INTERFACE reel_static)

@@ -20,6 +20,7 @@
 #include "device.h"
 #include "graph.h"
 #include "handle.h"
+#include "inspect.h"
 #include "library.h"
 #include "module.h"
 #include "native.h"

@@ -1,5 +1,6 @@
 /* From source text, an image or a file to a module. */
-#include "base/file.h"
+#include "ops/source.h"
+
 #include "base/limits.h"
 #include "base/text.h"
 #include "image/image.h"
@@ -9,17 +10,14 @@
 
 static const char *const no_texts[] = {NULL};
 
-struct flags {
-    ARRAY(char *) list; /* NULL-terminated */
-};
-
-static void free_flags(struct flags *flags) {
-    for (size_t i = 0; i < flags->list.count; i++) free(flags->list.items[i]);
-    free(flags->list.items);
+void rl_source_free(struct prepared_source *prepared) {
+    for (size_t i = 0; i < prepared->flags.count; i++) free(prepared->flags.items[i]);
+    free(prepared->flags.items);
+    free(prepared->folder);
 }
 
 /* Joins "-I", "folder" and the like, so that a device sees each flag as one word. */
-static reel_status join_flags(const char *const *given, struct flags *flags) {
+static reel_status join_flags(const char *const *given, struct prepared_source *out) {
     for (; *given; given++) {
         bool takes_next = !strcmp(*given, "-I") || !strcmp(*given, "-D") || !strcmp(*given, "-U");
         if (**given != '-') return FAIL(REEL_INVALID, "a compile flag begins with \"-\", but one is \"%s\"", *given);
@@ -32,12 +30,12 @@ static reel_status join_flags(const char *const *given, struct flags *flags) {
             rl_text_print(&flag, "%s%s", *given, takes_next ? given[1] : "");
         }
         given += takes_next;
-        reel_status status = PUSH(flags->list, NULL);
+        reel_status status = PUSH(out->flags, NULL);
         if (status != REEL_OK) free(flag.bytes.items);
         TRY(status);
-        TRY(rl_text_finish(&flag, &flags->list.items[flags->list.count - 1]));
+        TRY(rl_text_finish(&flag, &out->flags.items[out->flags.count - 1]));
     }
-    return PUSH(flags->list, NULL);
+    return PUSH(out->flags, NULL);
 }
 
 static reel_status check_size(size_t size) {
@@ -45,18 +43,39 @@ static reel_status check_size(size_t size) {
     return FAIL(REEL_INVALID, "a module may have %d bytes, but this one has %zu", MAX_MODULE_BYTES, size);
 }
 
-static WITHOUT_LOCK reel_status compile_text(struct device *device, struct source source,
-                                             const reel_compile_options *options, struct program **out) {
-    size_t size = strlen(source.text);
+reel_status rl_check_compile_options(const reel_compile_options *options) {
+    if (!options) return REEL_OK;
+    if (options->name) TRY(rl_check_name("the name", options->name));
+    return rl_check_reserved(options->reserved);
+}
+
+static reel_status prepare_text(const char *text, const char *name, const reel_compile_options *options,
+                                struct prepared_source *out) {
+    size_t size = strlen(text);
     TRY(check_size(size));
-    source.text = rl_skip_byte_order_mark(source.text, size);
-    if (options && options->name) source.name = options->name;
-    source.kernels = options && options->kernels ? options->kernels : no_texts;
-    struct flags flags = {0};
-    reel_status status = join_flags(options && options->flags ? options->flags : no_texts, &flags);
-    source.flags = (const char *const *)flags.list.items;
-    if (status == REEL_OK) status = device->calls->compile(device->backend, &source, out);
-    free_flags(&flags);
+    TRY(join_flags(options && options->flags ? options->flags : no_texts, out));
+    out->source = (struct source){.text = rl_skip_byte_order_mark(text, size),
+                                  .name = options && options->name ? options->name : name,
+                                  .folder = out->folder,
+                                  .flags = (const char *const *)out->flags.items,
+                                  .kernels = options && options->kernels ? options->kernels : no_texts};
+    return REEL_OK;
+}
+
+reel_status rl_source_prepare_file(const char *path, struct blob file, const reel_compile_options *options,
+                                   struct prepared_source *out) {
+    TRY(rl_image_check_source(path, file.bytes, file.size));
+    const char *slash = strrchr(path, '/');
+    out->folder = slash ? rl_copy_text(path, MAX((size_t)(slash - path), (size_t)1)) : rl_copy_text(".", 1);
+    return out->folder ? prepare_text(file.bytes, path, options, out) : REEL_OUT_OF_MEMORY;
+}
+
+static WITHOUT_LOCK reel_status compile_text(struct device *device, const char *text,
+                                             const reel_compile_options *options, struct program **out) {
+    struct prepared_source prepared = {0};
+    reel_status status = prepare_text(text, "source.cu", options, &prepared);
+    if (status == REEL_OK) status = device->calls->compile(device->backend, &prepared.source, out);
+    rl_source_free(&prepared);
     return status;
 }
 
@@ -72,12 +91,10 @@ static WITHOUT_LOCK reel_status load_image(struct device *device, const void *im
 static WITHOUT_LOCK reel_status take_file(struct device *device, const char *path, struct blob file,
                                           const reel_compile_options *options, struct program **out) {
     if (rl_image_kind(file.bytes, file.size) != IMAGE_SOURCE) return load_image(device, file.bytes, file.size, out);
-    TRY(rl_image_check_source(path, file.bytes, file.size));
-    const char *slash = strrchr(path, '/');
-    char *folder = slash ? rl_copy_text(path, MAX((size_t)(slash - path), (size_t)1)) : rl_copy_text(".", 1);
-    if (!folder) return REEL_OUT_OF_MEMORY;
-    reel_status status = compile_text(device, (struct source){file.bytes, path, folder, NULL, NULL}, options, out);
-    free(folder);
+    struct prepared_source prepared = {0};
+    reel_status status = rl_source_prepare_file(path, file, options, &prepared);
+    if (status == REEL_OK) status = device->calls->compile(device->backend, &prepared.source, out);
+    rl_source_free(&prepared);
     return status;
 }
 
@@ -102,7 +119,7 @@ static WITHOUT_LOCK reel_status make_program(struct device *device, const struct
                                              struct program **out) {
     if (input->image) return load_image(device, input->image, input->size, out);
     if (input->path) return open_file(device, input->path, input->options, out);
-    return compile_text(device, (struct source){.text = input->source, .name = "source.cu"}, input->options, out);
+    return compile_text(device, input->source, input->options, out);
 }
 
 /* `checked` is the status of the first argument. */
@@ -112,8 +129,7 @@ static UNLOCKS reel_status create(struct device *device, reel_status checked, st
     struct program *program;
     TRY(checked);
     TRY(NOT_NULL(out));
-    if (name) TRY(rl_check_name("the name", name));
-    if (input.options) TRY(rl_check_reserved(input.options->reserved));
+    TRY(rl_check_compile_options(input.options));
     rl_reclaim(device);
     reel_status status = UNLOCKED(device, make_program(device, &input, &program));
     if (status == REEL_OUT_OF_MEMORY) {

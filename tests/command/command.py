@@ -1,4 +1,7 @@
-"""Runs the `reel` command, and reads its output and exit codes. Usage: command.py path/to/reel"""
+"""Runs the `reel` command, and reads its output and exit codes.
+
+Usage: command.py REEL STANDIN NVCC OBJECTS. The last is a CMake list of the command's object files.
+"""
 
 import functools
 import json
@@ -10,7 +13,8 @@ import tempfile
 import traceback
 from pathlib import Path
 
-REEL = Path(sys.argv[1]).resolve()
+REEL, STANDIN, NVCC = (Path(word).resolve() for word in sys.argv[1:4])
+OBJECTS = [Path(path).resolve() for word in sys.argv[4:] for path in word.split(";")]
 SEEDS = Path(__file__).resolve().parents[1] / "fuzz/seeds"
 NO_DRIVER = {"REEL_LIBCUDA": "/nowhere/libcuda.so"}
 # Loading cuBLAS takes a while, so most runs do without the libraries.
@@ -80,6 +84,12 @@ def parameters(kernel):
     return [(parameter["type"], parameter["bytes"]) for parameter in kernel["parameters"]]
 
 
+def test_the_command_uses_only_the_public_interface():
+    needed = subprocess.run(["nm", "-uP", *OBJECTS], capture_output=True, text=True, check=True).stdout
+    assert "reel_file_describe" in needed
+    assert not re.findall(r"^rl_\w+", needed, re.MULTILINE)
+
+
 def test_help_and_version_work_everywhere():
     for subcommand in [], ["info"], ["inspect"]:
         assert run(*subcommand, "--help").stdout.startswith("usage: reel info")
@@ -140,6 +150,15 @@ def test_info_describes_the_gpu():
     assert machine()["driver"]["version"] >= 12040
 
 
+def test_info_describes_the_stand_in_for_a_gpu():
+    found = read("info", settings=BARE | {"REEL_LIBCUDA": str(STANDIN), "REEL_CUFFT": str(STANDIN)})
+    gpu, cpu = found["devices"]
+    assert (gpu["spec"], gpu["default"], gpu["early_start"], gpu["reason"]) == ("cuda:0", True, True, None), gpu
+    assert (cpu["spec"], cpu["default"], cpu["problem"]) == ("cpu", False, None), cpu
+    assert found["driver"] == {"path": str(STANDIN), "version": 12040, "problem": None}
+    assert [part["name"] for part in found["libraries"] if part["path"]] == ["cuFFT"]
+
+
 def test_inspect_reads_ptx_without_a_gpu_or_a_toolkit():
     axpy, waits = read("inspect", write("two.ptx", PTX))["kernels"]
     assert (axpy["name"], axpy["symbol"]) == ("math::axpy", "_ZN4math4axpyEPffi")
@@ -151,9 +170,12 @@ def test_inspect_reads_ptx_without_a_gpu_or_a_toolkit():
         "math::axpy\n"
         "  symbol:       _ZN4math4axpyEPffi\n"
         "  parameters:   integer(8), float(4), integer(4), bytes(24)\n"
+        "  access:       read-write, none, none, read-write\n"
+        f"  untraced:     {axpy['untraced']}\n"
         "  starts early: yes\n\n"
         "waits\n"
         "  parameters:   none\n"
+        f"  untraced:     {waits['untraced']}\n"
         f"  starts early: no, {waits['reason']}\n"
     )
 
@@ -161,6 +183,32 @@ def test_inspect_reads_ptx_without_a_gpu_or_a_toolkit():
 def test_inspect_takes_any_file_name():
     name = write('-a "b"\\\né.txt', "\ufeff" + PTX)
     assert json.loads(run("inspect", "--json", "--", name).stdout)["file"] == name
+
+
+def test_inspect_marks_the_bytes_of_a_name_that_it_cannot_show():
+    for given, in_json, in_text in (
+        (b"\x1b\t\x7f", "\x1b\t\x7f", "?1b?09?7f"),
+        ("é€😀".encode(), "é€😀", "é€😀"),
+        (b"\xff\xc2\x85", "?ff?c2?85", "?ff?c2?85"),  # no character, and a control character
+        (b"\xe0\x80\x80\xed\xa0\x80", "?e0?80?80?ed?a0?80", "?e0?80?80?ed?a0?80"),  # too long, and a surrogate
+        (b"\xef\xbf\xbd\xe2\x82", "?ef?bf?bd?e2?82", "?ef?bf?bd?e2?82"),  # the mark itself, and one cut off
+    ):
+        name = write(os.fsdecode(given), PTX)
+        assert read("inspect", name)["file"] == in_json.replace("?", "\ufffd")
+        assert run("inspect", name).stdout.startswith(in_text.replace("?", "\ufffd") + ": PTX")
+
+
+def test_inspect_takes_a_path_for_a_path_whatever_it_begins_with():
+    need_nvrtc()
+    write("list", "-DWRONG\n")
+    for folder in "@list", "-folder", "=folder":
+        write(f"{folder}/elsewhere.h", "#define REAL double\n")
+        write(f"{folder}/beside.h", "#define FACTOR 2\n")
+        for words in ["-I", folder, "-D", "NAME=scale"], [f"-I{folder}", "-DNAME=scale"]:
+            found = run("inspect", "--json", *words, "--", write(f"{folder}/{folder}.cu", SOURCE), settings=NO_DRIVER)
+            assert parameters(json.loads(found.stdout)["kernels"][0]) == [("integer", 8), ("float", 8)]
+        name = write(f"{folder}.cu", "__global__ void one() {}")
+        assert "source with 1 kernel" in run("inspect", "--", name, settings=NO_DRIVER).stdout
 
 
 def test_inspect_compiles_source_without_a_gpu():
@@ -198,6 +246,7 @@ def test_inspect_lists_a_cubin_on_the_gpu():
         raise SkipError("the cubin is for sm_90")
     [kernel] = read("inspect", SEEDS / "image/variables.cubin", settings={})["kernels"]
     assert (kernel["name"], kernel["early_start"], kernel["reason"]) == ("k", False, "it comes from a cubin"), kernel
+    assert "cubin" in kernel["untraced"]
 
 
 def passes(name, test):

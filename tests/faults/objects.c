@@ -122,6 +122,30 @@ STAGE(loading_a_module, NEEDS_CUDA) {
     MAKE(module, reel_module_load(scene->device, image, strlen(image), &module));
 }
 
+STAGE(describing_a_kernel, 0) {
+    reel_module module;
+    reel_kernel add;
+    reel_kernel_description *description;
+    MAKE(module, reel_module_open(scene->device, scene->target == ON_CPU ? KERNELS_CU : KERNELS_PTX, NULL, &module));
+    SURVIVE(reel_module_get_kernel(module, "add", &add));
+    SURVIVE(reel_kernel_describe(add, &description));
+    EXPECT(description->parameter_count == 3 && description->parameters[0].access & REEL_ACCESS_WRITE);
+    free(description);
+}
+
+STAGE(describing_a_file_and_dependencies, NEEDS_NO_DEVICE) {
+    reel_file_description *description;
+    reel_dependency_info info;
+    SURVIVE(reel_file_describe(KERNELS_PTX, NULL, &description));
+    EXPECT(description->kernel_count == 2);
+    free(description);
+    if (scene->target == ON_CPU) return;
+    for (size_t i = 0; i < 2; i++) { /* the driver, and NVRTC, which depends on it */
+        SURVIVE(reel_dependency_get_info(i, &info));
+        EXPECT(*info.path || *info.problem);
+    }
+}
+
 /* The stand-in draws nothing, so there this checks only the statuses. */
 STAGE(drawing, 0) {
     reel_rng rng;

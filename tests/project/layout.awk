@@ -16,6 +16,7 @@ BEGIN {
     below["ops"] = below["cpu"] " runtime/"
     below["observe"] = below["cpu"] " runtime/ ops/"
     below["open.c"] = below["observe"] " observe/ cpu/cpu.h cuda/gpu.h"
+    below["inspect"] = below["observe"] " observe/ cpu/ cuda/"
 }
 
 function may_include(layer, name,    allowed, count, i) {

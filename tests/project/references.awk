@@ -2,7 +2,7 @@
 # Each line of input is a source file, one of its global symbols, and the letter that nm gives the symbol's type.
 BEGIN {
     # Every other folder lies below these, at height 0.
-    count = split("runtime/core/ runtime/stream/ runtime/graph/ ops/ observe/ open.c", layers, " ")
+    count = split("runtime/core/ runtime/stream/ runtime/graph/ ops/ observe/ open.c inspect/", layers, " ")
 }
 
 function height(file,    i) {

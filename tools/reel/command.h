@@ -1,8 +1,9 @@
-/* The subcommands of `reel`. Each adds what it has to say to `out`, which is printed also after a failure. */
+/* The subcommands of `reel`. Each prints to standard output, says on standard error what failed, and gives the exit
+ * code. */
 #ifndef REEL_COMMAND_COMMAND_H
 #define REEL_COMMAND_COMMAND_H
 
-#include "base/text.h"
+#include <stdbool.h>
 
 struct request {
     bool json;
@@ -10,7 +11,7 @@ struct request {
     const char **flags, **kernels; /* as in reel_compile_options; never NULL */
 };
 
-reel_status run_info(const struct request *request, struct text *out);
-reel_status run_inspect(const struct request *request, struct text *out);
+int run_info(const struct request *request);
+int run_inspect(const struct request *request);
 
 #endif

@@ -3,46 +3,50 @@
 #include "output.h"
 #include "survey.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #define ALIGNED "             " /* with the second column */
 
-static void print_device(struct text *out, const struct device_facts *device) {
+static void print_device(const struct device_facts *device) {
     const reel_device_info *info = &device->info;
-    rl_text_print(out, "  %-10s ", device->spec);
+    printf("  %-10s ", device->spec);
     if (*device->problem) {
-        add_plain(out, "broken: ", device->problem);
-        rl_text_print(out, "\n");
+        print_plain("broken: ", device->problem);
+        printf("\n");
         return;
     }
-    add_plain(out, "", info->name);
-    if (info->is_gpu) rl_text_print(out, ", sm_%d", info->compute_capability);
-    rl_text_print(out, ", %d %s, %zu MiB%s\n", info->multiprocessors, info->is_gpu ? "multiprocessors" : "threads",
-                  info->memory_total >> 20, device->is_default ? " (default)" : "");
-    add_plain(out, *device->no_early_start ? ALIGNED "no early start: " : ALIGNED "early start is available",
-              device->no_early_start);
-    if (*device->source_is_late) add_plain(out, ", but only from PTX: ", device->source_is_late);
-    rl_text_print(out, "\n");
+    print_plain("", info->name);
+    if (info->is_gpu) printf(", sm_%d", info->compute_capability);
+    printf(", %d %s, %zu MiB%s\n", info->multiprocessors, info->is_gpu ? "multiprocessors" : "threads",
+           info->memory_total >> 20, device->is_default ? " (default)" : "");
+    print_plain(*device->no_early_start ? ALIGNED "no early start: " : ALIGNED "early start is available",
+                device->no_early_start);
+    if (*device->source_is_late) print_plain(", but only from PTX: ", device->source_is_late);
+    printf("\n");
 }
 
-static void print_driver(struct text *out, const struct survey *survey) {
-    rl_text_print(out, "\nDriver\n  ");
-    if (*survey->driver_problem) {
-        add_plain(out, survey->driver_path ? "unusable: " : "missing: ", survey->driver_problem);
+static void print_driver(const reel_dependency_info *driver) {
+    printf("\nDriver\n  ");
+    if (*driver->problem) {
+        print_plain(*driver->path ? "unusable: " : "missing: ", driver->problem);
     } else {
-        rl_text_print(out, "for CUDA %d.%d", survey->driver_version / 1000, survey->driver_version % 1000 / 10);
-        add_plain(out, ", at ", survey->driver_path);
+        printf("for CUDA %d.%d", driver->version / 1000, driver->version % 1000 / 10);
+        print_plain(", at ", driver->path);
     }
-    rl_text_print(out, "\n");
+    printf("\n");
 }
 
-static void print_survey(struct text *out, const struct survey *survey) {
-    rl_text_print(out, "Reel %s\n\nDevices\n", reel_version());
-    for (size_t i = 0; i < survey->device_count; i++) print_device(out, &survey->devices[i]);
-    print_driver(out, survey);
-    rl_text_print(out, "\nLibraries and compilers\n");
-    for (const struct part_facts *part = survey->parts; part < survey->parts + survey->part_count; part++) {
-        rl_text_print(out, "  %-10s for %s\n", part->name, part->purpose);
-        add_plain(out, *part->path ? ALIGNED : ALIGNED "missing: ", *part->path ? part->path : part->problem);
-        rl_text_print(out, "\n");
+static void print_survey(const struct survey *survey) {
+    printf("Reel %s\n\nDevices\n", reel_version());
+    for (size_t i = 0; i < survey->device_count; i++) print_device(&survey->devices[i]);
+    print_driver(&survey->driver);
+    printf("\nLibraries and compilers\n");
+    for (size_t i = 0; i < survey->library_count; i++) {
+        const reel_dependency_info *part = &survey->libraries[i];
+        printf("  %-10s for %s\n", part->name, part->purpose);
+        print_plain(*part->path ? ALIGNED : ALIGNED "missing: ", *part->path ? part->path : part->problem);
+        printf("\n");
     }
 }
 
@@ -50,44 +54,46 @@ static const char *or_null(const char *words) {
     return *words ? words : NULL;
 }
 
-static void device_as_json(struct text *out, const struct device_facts *device) {
+static void device_as_json(const struct device_facts *device) {
     const reel_device_info *info = &device->info;
-    add_json(out, "{\"spec\": ", device->spec);
-    add_json(out, ", \"name\": ", or_null(info->name));
-    rl_text_print(out, ", \"default\": %s, \"compute_capability\": %d, \"multiprocessors\": %d, \"memory_bytes\": %zu",
-                  device->is_default ? "true" : "false", info->compute_capability, info->multiprocessors,
-                  info->memory_total);
-    rl_text_print(out, ", \"early_start\": %s", *device->no_early_start ? "false" : "true");
-    add_json(out, ", \"reason\": ", *device->no_early_start ? device->no_early_start : or_null(device->source_is_late));
-    add_json(out, ", \"problem\": ", or_null(device->problem));
-    rl_text_print(out, "}");
+    print_json("{\"spec\": ", device->spec);
+    print_json(", \"name\": ", or_null(info->name));
+    printf(", \"default\": %s, \"compute_capability\": %d, \"multiprocessors\": %d, \"memory_bytes\": %zu",
+           device->is_default ? "true" : "false", info->compute_capability, info->multiprocessors, info->memory_total);
+    printf(", \"early_start\": %s", *device->no_early_start ? "false" : "true");
+    print_json(", \"reason\": ", *device->no_early_start ? device->no_early_start : or_null(device->source_is_late));
+    print_json(", \"problem\": ", or_null(device->problem));
+    printf("}");
 }
 
-static void survey_as_json(struct text *out, const struct survey *survey) {
-    add_json(out, "{\"version\": ", reel_version());
-    rl_text_print(out, ",\n \"devices\": [");
+static void survey_as_json(const struct survey *survey) {
+    print_json("{\"version\": ", reel_version());
+    printf(",\n \"devices\": [");
     for (size_t i = 0; i < survey->device_count; i++) {
-        rl_text_print(out, "%s\n  ", i ? "," : "");
-        device_as_json(out, &survey->devices[i]);
+        printf("%s\n  ", i ? "," : "");
+        device_as_json(&survey->devices[i]);
     }
-    add_json(out, "],\n \"driver\": {\"path\": ", survey->driver_path);
-    rl_text_print(out, ", \"version\": %d", survey->driver_version);
-    add_json(out, ", \"problem\": ", or_null(survey->driver_problem));
-    rl_text_print(out, "},\n \"libraries\": [");
-    for (const struct part_facts *part = survey->parts; part < survey->parts + survey->part_count; part++) {
-        add_json(out, part == survey->parts ? "\n  {\"name\": " : ",\n  {\"name\": ", part->name);
-        add_json(out, ", \"purpose\": ", part->purpose);
-        add_json(out, ", \"path\": ", or_null(part->path));
-        add_json(out, ", \"problem\": ", or_null(part->problem));
-        rl_text_print(out, "}");
+    print_json("],\n \"driver\": {\"path\": ", or_null(survey->driver.path));
+    printf(", \"version\": %d", survey->driver.version);
+    print_json(", \"problem\": ", or_null(survey->driver.problem));
+    printf("},\n \"libraries\": [");
+    for (size_t i = 0; i < survey->library_count; i++) {
+        const reel_dependency_info *part = &survey->libraries[i];
+        print_json(i ? ",\n  {\"name\": " : "\n  {\"name\": ", part->name);
+        print_json(", \"purpose\": ", part->purpose);
+        print_json(", \"path\": ", or_null(part->path));
+        print_json(", \"problem\": ", or_null(part->problem));
+        printf("}");
     }
-    rl_text_print(out, "]}\n");
+    printf("]}\n");
 }
 
-reel_status run_info(const struct request *request, struct text *out) {
+int run_info(const struct request *request) {
     struct survey survey;
-    TRY(survey_take(&survey));
-    (request->json ? survey_as_json : print_survey)(out, &survey);
+    bool is_whole = survey_take(&survey);
+    if (is_whole) (request->json ? survey_as_json : print_survey)(&survey);
     free(survey.devices);
-    return *survey.failure ? FAIL(REEL_UNSUPPORTED, "%s", survey.failure) : REEL_OK;
+    if (!is_whole) return complain("the host has no memory for the list");
+    fflush(stdout); /* so that a terminal shows the failure last */
+    return *survey.failure ? complain("%s", survey.failure) : EXIT_SUCCESS;
 }

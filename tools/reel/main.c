@@ -1,8 +1,12 @@
 /* The `reel` command: reads its arguments, runs a subcommand, and gives the exit code. */
 #include "command.h"
+#include "output.h"
 
 #include <errno.h>
+#include <reel/reel.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -11,12 +15,13 @@ static const char help[] =
     "       reel inspect [--json] [--kernel NAME]... [FLAG]... FILE\n"
     "\n"
     "  info           List the devices, the driver and the libraries, and say whether early start is available.\n"
-    "  inspect        List the kernels of CUDA source, PTX, a cubin or a fatbin, with their parameters and whether\n"
-    "                 each can start early. Source and PTX need no GPU.\n"
+    "  inspect        List the kernels of CUDA source, PTX, a cubin or a fatbin, with their parameters, what each "
+    "reads\n"
+    "                 and writes through them, and whether it can start early. Source and PTX need no GPU.\n"
     "\n"
     "  --json         Print one JSON object.\n"
     "  --kernel NAME  Instantiate a template kernel of the source, as in 'scale<float>'.\n"
-    "  FLAG           For the source: -DNAME[=VALUE], -UNAME, -IFOLDER, -std=STANDARD or --use_fast_math.\n"
+    "  FLAG           For the source: -D NAME[=VALUE], -U NAME, -I FOLDER, -std=STANDARD or --use_fast_math.\n"
     "  --help, -h     Print this text.\n"
     "  --version      Print Reel's version.\n"
     "\n"
@@ -38,17 +43,33 @@ static bool is_compile_flag(const char *word) {
            is_flag_with_value(word, "-std=") || !strcmp(word, "--use_fast_math");
 }
 
-static reel_status read_operand(struct arguments *arguments, const char *word) {
-    if (arguments->request.path) return FAIL(REEL_INVALID, "\"%s\" is one argument too many", word);
-    *(arguments->subcommand ? &arguments->request.path : &arguments->subcommand) = word;
-    return REEL_OK;
+static bool takes_next_word(const char *word) {
+    return !strcmp(word, "--kernel") || !strcmp(word, "-D") || !strcmp(word, "-U") || !strcmp(word, "-I");
 }
 
-static reel_status read_words(struct arguments *arguments, char **words) {
-    for (bool has_options = true; *words; words++) {
+/* From here on, a function that gives an int gives 0 unless it has complained. */
+static int read_operand(struct arguments *arguments, const char *word) {
+    if (arguments->request.path) return complain("\"%s\" is one argument too many", word);
+    *(arguments->subcommand ? &arguments->request.path : &arguments->subcommand) = word;
+    return 0;
+}
+
+static int read_pair(struct arguments *arguments, const char *option, const char *value) {
+    if (!strcmp(option, "--kernel")) {
+        arguments->request.kernels[arguments->kernel_count++] = value;
+        return value ? 0 : complain("--kernel needs a name");
+    }
+    arguments->request.flags[arguments->flag_count++] = option;
+    arguments->request.flags[arguments->flag_count++] = value;
+    return value ? 0 : complain("\"%s\" needs a value", option);
+}
+
+static int read_words(struct arguments *arguments, char **words) {
+    int failed = 0;
+    for (bool has_options = true; !failed && *words; words++) {
         const char *word = *words;
         if (!has_options || word[0] != '-')
-            TRY(read_operand(arguments, word));
+            failed = read_operand(arguments, word);
         else if (!strcmp(word, "--"))
             has_options = false;
         else if (!strcmp(word, "--json"))
@@ -59,63 +80,47 @@ static reel_status read_words(struct arguments *arguments, char **words) {
             arguments->version = true;
         else if (is_compile_flag(word))
             arguments->request.flags[arguments->flag_count++] = word;
-        else if (strcmp(word, "--kernel") != 0)
-            return FAIL(REEL_INVALID, "there is no option \"%s\"", word);
-        else if (!(arguments->request.kernels[arguments->kernel_count++] = *++words))
-            return FAIL(REEL_INVALID, "--kernel needs a name");
+        else if (takes_next_word(word))
+            failed = read_pair(arguments, word, *++words);
+        else
+            failed = complain("there is no option \"%s\"", word);
     }
-    return REEL_OK;
+    return failed;
 }
 
-static reel_status check_subcommand(const struct arguments *arguments) {
+static int check_subcommand(const struct arguments *arguments) {
     const char *name = arguments->subcommand;
-    if (arguments->help || arguments->version) return REEL_OK;
-    if (!name) return FAIL(REEL_INVALID, "give a subcommand: info or inspect");
-    if (!strcmp(name, "inspect")) return arguments->request.path ? REEL_OK : FAIL(REEL_INVALID, "inspect needs a file");
-    if (strcmp(name, "info") != 0) return FAIL(REEL_INVALID, "there is no subcommand \"%s\"", name);
+    if (arguments->help || arguments->version) return 0;
+    if (!name) return complain("give a subcommand: info or inspect");
+    if (!strcmp(name, "inspect")) return arguments->request.path ? 0 : complain("inspect needs a file");
+    if (strcmp(name, "info") != 0) return complain("there is no subcommand \"%s\"", name);
     if (arguments->request.path || arguments->flag_count || arguments->kernel_count)
-        return FAIL(REEL_INVALID, "info takes nothing but --json");
-    return REEL_OK;
+        return complain("info takes nothing but --json");
+    return 0;
 }
 
-static reel_status compose(const struct arguments *arguments, struct text *out) {
+static int run(const struct arguments *arguments) {
+    int code = EXIT_SUCCESS;
     if (arguments->help)
-        rl_text_print(out, "%s", help);
+        printf("%s", help);
     else if (arguments->version)
-        rl_text_print(out, "reel %s\n", reel_version());
-    else if (arguments->request.path)
-        return run_inspect(&arguments->request, out);
+        printf("reel %s\n", reel_version());
     else
-        return run_info(&arguments->request, out);
-    return REEL_OK;
-}
-
-static reel_status run(const struct arguments *arguments) {
-    struct text out = {0};
-    reel_status status = compose(arguments, &out);
-    if (out.failed)
-        status = FAIL(REEL_OUT_OF_MEMORY, "the host has no memory for the output");
-    else if (out.bytes.count && (fputs(out.bytes.items, stdout) < 0 || fflush(stdout) != 0))
-        status = FAIL(REEL_IO_FAILED, "the output cannot be written: %s", strerror(errno));
-    free(out.bytes.items);
-    return status;
-}
-
-static int complain(int code) {
-    fprintf(stderr, "reel: %s\n%s", rl_cause(), code == EXIT_USAGE ? "Try \"reel --help\".\n" : "");
+        code = (arguments->request.path ? run_inspect : run_info)(&arguments->request);
+    if (fflush(stdout) != 0 || ferror(stdout)) return complain("the output cannot be written: %s", strerror(errno));
     return code;
 }
 
 int main(int count, char **words) {
-    const char **lists;
     if (count < 1) return EXIT_USAGE;
-    if (NEW(lists, 2 * (size_t)count) != REEL_OK) return complain(EXIT_FAILURE);
+    const char **lists = calloc(2 * (size_t)count, sizeof *lists);
+    if (!lists) return complain("the host has no memory for the arguments");
     struct arguments arguments = {.request = {.flags = lists, .kernels = lists + count}};
-    int code = EXIT_SUCCESS;
-    if (read_words(&arguments, words + 1) != REEL_OK || check_subcommand(&arguments) != REEL_OK)
-        code = complain(EXIT_USAGE);
-    else if (run(&arguments) != REEL_OK)
-        code = complain(EXIT_FAILURE);
+    int code = EXIT_USAGE;
+    if (read_words(&arguments, words + 1) || check_subcommand(&arguments))
+        fputs("Try \"reel --help\".\n", stderr);
+    else
+        code = run(&arguments);
     free(lists);
     return code;
 }

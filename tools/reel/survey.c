@@ -1,59 +1,63 @@
 /* Opens each device and loads each library, in the way that a program would. */
 #include "survey.h"
 
-#include "base/utf8.h"
-#include "cpu/compiler.h"
-#include "cpu/cpu.h"
-#include "cpu/openblas.h"
-#include "cuda/compile.h"
-#include "cuda/driver.h"
-#include "cuda/gpu.h"
-#include "image/image.h"
-#include "observe/nvtx.h"
+#include "output.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+
+/* Whether a kernel that does nothing can start early shows whether any can. Every GPU that Reel supports takes this. */
+static const char probe_ptx[] = ".version 7.0\n.target sm_70\n.address_size 64\n.visible .entry probe()\n{\nret;\n}\n";
+static const char probe_source[] = "__global__ void probe() {}";
 
 static void note(char words[WORDS_BYTES], const char *text) {
-    if (!*words) rl_utf8_copy(words, WORDS_BYTES, text);
+    if (!*words) snprintf(words, WORDS_BYTES, "%.*s", WORDS_BYTES - 1, text);
 }
 
-static int survey_driver(struct survey *survey) {
-    int gpus = 0;
-    if (rl_gpu_count(&gpus) != REEL_OK) note(survey->failure, rl_cause());
-    if (rl_driver_start(&survey->driver_version) != REEL_OK) note(survey->driver_problem, rl_cause());
-    survey->driver_path = rl_driver_library.path;
-    return gpus;
+static reel_status note_why_probe_is_late(reel_module module, char words[WORDS_BYTES]) {
+    reel_kernel kernel;
+    reel_kernel_description *probe = NULL;
+    reel_status status = reel_module_get_kernel(module, "probe", &kernel);
+    if (status == REEL_OK) status = reel_kernel_describe(kernel, &probe);
+    if (probe && probe->no_early_start) note(words, probe->no_early_start);
+    free(probe);
+    return status;
 }
 
-static bool source_becomes_a_cubin(const reel_device_info *info) {
-    static const char *const none[] = {NULL};
-    static const struct source source = {"__global__ void probe() {}", "probe.cu", NULL, none, none};
-    struct compiled compiled;
-    if (rl_nvrtc_compile(&source, info->compute_capability, info->driver_version, &compiled) != REEL_OK) return false;
-    bool is_cubin = rl_image_kind(compiled.image.bytes, compiled.image.size) == IMAGE_CUBIN;
-    rl_compiled_free(&compiled);
-    return is_cubin;
+/* Without NVRTC it does not, and the list of libraries says that that is missing. */
+static bool source_becomes_a_cubin(reel_device device) {
+    char why[WORDS_BYTES] = "";
+    reel_module module;
+    return reel_module_compile(device, probe_source, NULL, &module) == REEL_OK &&
+           note_why_probe_is_late(module, why) == REEL_OK && *why;
 }
 
-/* Reel's own kernels went through the rewriter and the driver when the device opened. */
-static void survey_early_start(const struct backend *backend, struct device_facts *device) {
-    const char *declined = device->info.is_gpu ? backend->builtins[BUILTIN_FILL]->declined : "it is not a GPU";
-    if (declined)
-        note(device->no_early_start, declined);
-    else if (source_becomes_a_cubin(&device->info))
-        note(device->source_is_late, "NVRTC is newer than the driver, so source is compiled to cubins; install a "
-                                     "newer driver, or set CUDA_HOME to an older toolkit");
+static reel_status survey_early_start(reel_device device, struct device_facts *facts) {
+    if (!facts->info.is_gpu) {
+        note(facts->no_early_start, "it is not a GPU");
+        return REEL_OK;
+    }
+    reel_module module;
+    reel_status status = reel_module_load(device, probe_ptx, sizeof probe_ptx, &module);
+    if (status == REEL_OK) status = note_why_probe_is_late(module, facts->no_early_start);
+    if (status == REEL_OK && !*facts->no_early_start && source_becomes_a_cubin(device))
+        note(facts->source_is_late, "NVRTC is newer than the driver, so source is compiled to cubins; install a "
+                                    "newer driver, or set CUDA_HOME to an older toolkit");
+    return status;
 }
 
 /* A negative ordinal is the CPU. */
-static reel_status survey_device(int ordinal, struct device_facts *device) {
-    struct backend *backend;
-    snprintf(device->spec, sizeof device->spec, ordinal < 0 ? "cpu" : "cuda:%d", ordinal);
-    TRY(ordinal < 0 ? rl_cpu_open(&backend) : rl_gpu_open(ordinal, &backend));
-    reel_status status = backend->calls->describe(backend, &device->info);
-    if (status == REEL_OK) survey_early_start(backend, device);
-    backend->calls->close(backend);
-    return status;
+static void survey_device(int ordinal, struct device_facts *facts) {
+    reel_device device;
+    snprintf(facts->spec, sizeof facts->spec, ordinal < 0 ? "cpu" : "cuda:%d", ordinal);
+    reel_status status = reel_device_open(&(reel_device_options){.spec = facts->spec}, &device);
+    if (status == REEL_OK) status = reel_device_get_info(device, &facts->info);
+    if (status == REEL_OK) status = survey_early_start(device, facts);
+    if (status != REEL_OK) {
+        note(facts->problem, last_cause());
+        note(facts->no_early_start, "it does not open");
+    }
+    if (device.id) (void)reel_device_close(device);
 }
 
 static void survey_devices(struct survey *survey, int gpus) {
@@ -64,48 +68,27 @@ static void survey_devices(struct survey *survey, int gpus) {
     for (int i = 0; i <= gpus; i++) {
         struct device_facts *device = &survey->devices[survey->device_count++];
         device->is_default = has_default && i == (info.is_gpu ? info.ordinal : gpus);
-        if (survey_device(i < gpus ? i : -1, device) == REEL_OK) continue;
-        note(device->problem, rl_cause());
-        note(device->no_early_start, "it does not open");
-        note(survey->failure, rl_cause());
+        survey_device(i < gpus ? i : -1, device);
+        note(survey->failure, device->problem);
     }
     if (usual.id) (void)reel_device_close(usual); /* only now, so that its context is made once */
 }
 
-static void add_part(struct survey *survey, const char *name, const char *purpose, const char *path) {
-    struct part_facts *part = &survey->parts[survey->part_count++];
-    *part = (struct part_facts){.name = name, .purpose = purpose};
-    if (path)
-        snprintf(part->path, sizeof part->path, "%s", path);
-    else
-        note(part->problem, rl_cause());
+static bool survey_dependencies(struct survey *survey) {
+    reel_status status = reel_dependency_get_info(0, &survey->driver);
+    while (status == REEL_OK && survey->library_count < MOST_LIBRARIES) {
+        status = reel_dependency_get_info(1 + survey->library_count, &survey->libraries[survey->library_count]);
+        survey->library_count += status == REEL_OK;
+    }
+    return status != REEL_OUT_OF_MEMORY;
 }
 
-static void add_library(struct survey *survey, struct library *library, size_t first_file, const char *purpose) {
-    add_part(survey, library->title, purpose,
-             rl_library_load_from(library, first_file) == REEL_OK ? library->path : NULL);
-}
-
-static void survey_parts(struct survey *survey) {
-    struct compiler compiler;
-    /* Which version is wanted depends on the driver and the chip. */
-    const reel_device_info *first = &survey->devices[0].info;
-    int chip = first->is_gpu ? first->compute_capability : INT_MAX;
-    int driver = survey->driver_version ? survey->driver_version : INT_MAX;
-    add_part(survey, rl_nvrtc_library.title, "kernels from source on a GPU",
-             rl_nvrtc_load(chip, driver) == REEL_OK ? rl_nvrtc_library.path : NULL);
-    add_library(survey, &rl_cublas_library, rl_first_toolkit_file(chip, driver), "GEMM on a GPU");
-    add_library(survey, &rl_cufft_library, rl_first_toolkit_file(chip, driver), "FFT on a GPU");
-    add_library(survey, &rl_nvtx_library, 0, "spans in NVIDIA's profilers");
-    add_library(survey, &rl_openblas_library, 0, "faster GEMM on the CPU");
-    add_part(survey, "C++", "kernels on the CPU", rl_compiler_find(&compiler) == REEL_OK ? compiler.path : NULL);
-}
-
-reel_status survey_take(struct survey *out) {
+bool survey_take(struct survey *out) {
+    int gpus = 0;
     *out = (struct survey){0};
-    int gpus = survey_driver(out);
-    TRY(NEW(out->devices, (size_t)gpus + 1));
+    if (reel_gpu_count(&gpus) != REEL_OK) note(out->failure, last_cause());
+    out->devices = calloc((size_t)gpus + 1, sizeof *out->devices);
+    if (!out->devices) return false;
     survey_devices(out, gpus);
-    survey_parts(out);
-    return REEL_OK;
+    return survey_dependencies(out);
 }

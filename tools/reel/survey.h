@@ -2,10 +2,9 @@
 #ifndef REEL_COMMAND_SURVEY_H
 #define REEL_COMMAND_SURVEY_H
 
-#include <limits.h>
 #include <reel/reel.h>
 
-enum { WORDS_BYTES = 1024, MOST_PARTS = 8 };
+enum { WORDS_BYTES = 1024, MOST_LIBRARIES = 16 };
 
 struct device_facts {
     char spec[32];
@@ -16,25 +15,16 @@ struct device_facts {
     char source_is_late[WORDS_BYTES]; /* why kernels from source cannot, though others can */
 };
 
-/* A library, or the C++ compiler. */
-struct part_facts {
-    const char *name, *purpose;
-    char path[PATH_MAX];
-    char problem[WORDS_BYTES]; /* why it is missing, and what to install */
-};
-
 struct survey {
     struct device_facts *devices; /* the GPUs, and then the CPU */
     size_t device_count;
-    const char *driver_path; /* NULL without one */
-    int driver_version;      /* 0 if it is not known */
-    char driver_problem[WORDS_BYTES];
-    struct part_facts parts[MOST_PARTS];
-    size_t part_count;
+    reel_dependency_info driver;
+    reel_dependency_info libraries[MOST_LIBRARIES]; /* with the C++ compiler */
+    size_t library_count;
     char failure[WORDS_BYTES]; /* the first thing that is there but broken */
 };
 
-/* Fails only for want of memory. Free `devices` afterwards. */
-reel_status survey_take(struct survey *out);
+/* Gives false only for want of memory. Free `devices` afterwards, in either case. */
+bool survey_take(struct survey *out);
 
 #endif

@@ -89,6 +89,7 @@ static void *const parameters[] = {&nowhere};
     X(reel_module_get_kernel, FIRST(module, MODULE), P("affine"), OUT(reel_kernel)) \
     X(reel_module_get_variable, FIRST(module, MODULE), P("any"), OUT(reel_buffer)) \
     X(reel_kernel_get_info, FIRST(kernel, KERNEL), OUT(reel_kernel_info)) \
+    X(reel_kernel_describe, FIRST(kernel, KERNEL), OUT(reel_kernel_description *)) \
     X(reel_launch, S, ALSO(kernel, KERNEL), ONE_THREAD, ACCESS(reel_out(PART(0)))) \
     X(reel_launch_raw, S, ALSO(kernel, KERNEL), reel_cover(0, 1), P(parameters)) \
     X(reel_copy, S, PART(0), PART(1)) \

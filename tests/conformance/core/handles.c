@@ -10,7 +10,8 @@ static void check_header(const char *path) {
     while (fgets(line, sizeof line, header)) {
         if (sscanf(line, "reel_status %63[a-z_]", name) != 1) continue;
         if (strcmp(name, "reel_launch_list") == 0) continue; /* a C++ template around reel_launch */
-        bool takes_no_handle = strcmp(name, "reel_gpu_count") == 0 || strcmp(name, "reel_device_open") == 0;
+        bool takes_no_handle = strcmp(name, "reel_gpu_count") == 0 || strcmp(name, "reel_device_open") == 0 ||
+                               strcmp(name, "reel_file_describe") == 0 || strcmp(name, "reel_dependency_get_info") == 0;
         CHECK_THAT(takes_no_handle || is_in_the_table(name), "%s is not in the table of calls", name);
     }
     fclose(header);
