@@ -76,6 +76,7 @@ debian_package() {
 the_abi_is_kept() {
     "$root/tools/describe-abi.sh" moved/lib/libreel.so >built.abi
     abidiff --no-added-syms "$root/cmake/reel.abi" built.abi
+    abidiff --no-added-syms "$root/tests/install/reel-0.1.abi" built.abi
 }
 
 a_renumbered_status_breaks_the_abi() {
