@@ -7,16 +7,7 @@
 #include <string.h>
 
 const char *rl_op_name(const struct op *op) {
-    static const char *const kinds[] = {
-        [OP_COPY] = "copy",     [OP_GEMM] = "gemm",     [OP_FFT] = "fft",   [OP_CALL] = "host call",
-        [OP_NATIVE] = "native", [OP_SWITCH] = "switch", [OP_CASE] = "case", [OP_WHILE] = "while",
-    };
-    return op->kind == OP_KERNEL ? op->kernel->name : kinds[op->kind];
-}
-
-const char *rl_type_name(reel_type type) {
-    static const char *const names[] = {"none", "f32", "f64", "f16", "bf16"};
-    return (unsigned)type <= REEL_BF16 ? names[type] : "unknown";
+    return op->kind == OP_KERNEL ? op->kernel->name : rl_kind_of(op)->name;
 }
 
 bool rl_fft_bytes(const struct fft_shape *shape, bool of_output, size_t *out) {

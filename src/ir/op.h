@@ -5,22 +5,10 @@
 
 #include "base/resource.h"
 #include "ir/kernel.h"
+#include "ir/kinds.h"
 
 #include <reel/library.h>
 #include <reel/op.h>
-
-/* Ops lie in one flat array. The last three kinds have a body: the `inner` ops that follow them. */
-enum op_kind {
-    OP_KERNEL, /* bytes: laid out as kernel->parameters says */
-    OP_COPY,   /* struct copy_op */
-    OP_GEMM,   /* struct gemm_op */
-    OP_FFT,    /* struct fft_op */
-    OP_CALL,   /* struct call_op */
-    OP_NATIVE, /* struct native_op */
-    OP_SWITCH, /* struct switch_op; its body is made of OP_CASEs */
-    OP_CASE,   /* struct case_op */
-    OP_WHILE,  /* struct while_op */
-};
 
 enum {
     OP_BARRIER = 1, /* no op moves past it */
@@ -130,6 +118,10 @@ struct while_op {
     uint64_t max_rounds;
 };
 
+static inline const struct kind_facts *rl_kind_of(const struct op *op) {
+    return &rl_op_kinds[op->kind];
+}
+
 /* The op after this one and its body. */
 static inline size_t rl_op_after(const struct op *ops, size_t index) {
     return index + 1 + ops[index].inner;
@@ -137,7 +129,7 @@ static inline size_t rl_op_after(const struct op *ops, size_t index) {
 
 /* Its body is a graph of ops, as opposed to a switch's list of cases. */
 static inline bool rl_op_has_own_graph(const struct op *op) {
-    return op->kind == OP_CASE || op->kind == OP_WHILE;
+    return rl_kind_of(op)->body == BODY_OF_OPS;
 }
 
 static inline uint64_t rl_blocks(const reel_shape *shape) {
@@ -158,18 +150,22 @@ static inline bool rl_op_is_undeclared(const struct op *op) {
 }
 
 static inline bool rl_op_is_conditional(const struct op *op) {
-    return op->kind == OP_SWITCH || op->kind == OP_WHILE;
+    return rl_kind_of(op)->is_conditional;
 }
 
 static inline bool rl_op_is_library_call(const struct op *op) {
-    return op->kind == OP_GEMM || op->kind == OP_FFT;
+    return rl_kind_of(op)->is_library_call;
 }
 
 static inline size_t rl_type_bytes(reel_type type) {
     return type == REEL_F64 ? 8 : type == REEL_F32 ? 4 : 2;
 }
 
-const char *rl_type_name(reel_type type);
+static inline const char *rl_type_name(reel_type type) {
+    static const char *const names[] = {"none", "f32", "f64", "f16", "bf16"};
+    return (unsigned)type <= REEL_BF16 ? names[type] : "unknown";
+}
+
 /* The size of a transform's output or input. False if it overflows. */
 bool rl_fft_bytes(const struct fft_shape *shape, bool of_output, size_t *out);
 /* The kernel's name, or the kind in a word. */

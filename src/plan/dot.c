@@ -101,7 +101,7 @@ static void draw_node(struct drawing *drawing, size_t index) {
     const struct node *node = &picture->plan->nodes[index];
     struct text *text = &drawing->text;
     rl_text_print(text, "  n%zu [group=lane%u, fillcolor=\"%s\", label=\"%zu: ", index, node->lane,
-                  op->kind >= OP_SWITCH ? "white" : colours[node->lane % COUNT_OF(colours)], index + 1);
+                  rl_kind_of(op)->body ? "white" : colours[node->lane % COUNT_OF(colours)], index + 1);
     add_name(drawing, rl_op_title(op));
     rl_text_print(text, "   ");
     rl_op_add_shape(text, op);
