@@ -99,7 +99,7 @@ static reel_status add_decider(const struct builder *builder, struct node_state 
                                struct insertion_point *entry) {
     void *job = (union condition_job *)state->condition + state->nodes.count;
     CUDA_KERNEL_NODE_PARAMS parameters = one_thread(function, &job);
-    TRY(rl_add_kernel_node(entry, &parameters, builder->plan->may_start_early));
+    TRY(rl_add_kernel_node(entry, &parameters, builder->plan->policy.early_start));
     state->nodes.items[state->nodes.count++] = entry->after[0];
     return REEL_OK;
 }

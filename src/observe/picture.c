@@ -23,8 +23,9 @@ static reel_status draw(struct graph *graph, char **out_text) {
     TRY(NOT_NULL(out_text));
     TRY(rl_graph_check_bindings(graph));
     TRY(rl_conflicts_find(ops, graph->recording.ops.count, &conflicts));
-    reel_status status =
-        rl_plan(ops, &conflicts, &device->backend->traits, graph->replay.options.plan | device->plan_switches, &plan);
+    struct policy policy =
+        rl_default_policy(&device->backend->traits, graph->replay.options.plan | device->plan_switches);
+    reel_status status = rl_plan(ops, &conflicts, &device->backend->traits, &policy, &plan);
     rl_conflicts_free(&conflicts);
     TRY(status);
     struct picture picture = {.title = graph->object.resource.label,

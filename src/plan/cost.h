@@ -2,7 +2,7 @@
 #ifndef REEL_PLAN_COST_H
 #define REEL_PLAN_COST_H
 
-#include "plan/plan.h"
+#include "plan/policy.h"
 
 /* Nanoseconds. */
 struct cost {
@@ -12,6 +12,6 @@ struct cost {
 };
 
 /* Of an op and its body. */
-struct cost rl_cost(const struct op *op, const struct traits *traits);
+struct cost rl_cost(const struct op *op, const struct traits *traits, const struct policy *policy);
 
 #endif

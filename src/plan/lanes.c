@@ -10,8 +10,6 @@
 
 #define NONE UINT32_MAX
 
-enum { MAX_DEPTH = 8 }; /* each level visits every op once, so this keeps planning near linear */
-
 /* What is known of an op, within the set being looked at. */
 struct item {
     struct cost cost;
@@ -34,6 +32,7 @@ struct scheduler {
     const struct op *ops;
     const struct conflicts *conflicts;
     const struct traits *traits;
+    const struct policy *policy;
     struct item *items;
     struct member *members;
     uint32_t sets;
@@ -48,7 +47,7 @@ struct lanes {
     size_t first, count;
 };
 
-static void assign(struct scheduler *scheduler, struct set set, struct lanes lanes, int depth);
+static void assign(struct scheduler *scheduler, struct set set, struct lanes lanes, uint32_t depth);
 
 /* Runs the statement for each op of the current set that `op` must follow. */
 #define FOR_EACH(earlier, scheduler, op)                                                                               \
@@ -135,7 +134,7 @@ static size_t lightest(const double *loads, size_t count) {
 
 /* Each group goes to the lightest bin. A bin is one lane, or several for a group with that share of the work. */
 static void assign_groups(struct scheduler *scheduler, struct set set, struct cost total, size_t groups,
-                          struct lanes lanes, int depth) {
+                          struct lanes lanes, uint32_t depth) {
     size_t bins = lanes_worth_opening(scheduler, total, set.members[0].weight, MIN(groups, lanes.count));
     size_t spare = lanes.count - bins, next_lane = lanes.first;
     struct lanes lanes_of[MAX_LANES] = {{0}};
@@ -182,7 +181,7 @@ static bool find_cuts(struct scheduler *scheduler, struct set set) {
     return any;
 }
 
-static void assign_sections(struct scheduler *scheduler, struct set set, struct lanes lanes, int depth) {
+static void assign_sections(struct scheduler *scheduler, struct set set, struct lanes lanes, uint32_t depth) {
     for (size_t begin = 0, end = 0; begin < set.count; begin = ++end) {
         while (end < set.count && !set.members[end].cut) end++;
         if (end < set.count) scheduler->items[set.members[end].op].lane = (uint8_t)lanes.first;
@@ -249,53 +248,54 @@ static void schedule(struct scheduler *scheduler, struct set set, struct cost to
     }
 }
 
-static void assign(struct scheduler *scheduler, struct set set, struct lanes lanes, int depth) {
+static void assign(struct scheduler *scheduler, struct set set, struct lanes lanes, uint32_t depth) {
     if (lanes.count == 1 || set.count == 1) {
         for (size_t i = 0; i < set.count; i++) scheduler->items[set.members[i].op].lane = (uint8_t)lanes.first;
         return;
     }
     struct cost total = enter_set(scheduler, set);
-    size_t groups = depth < MAX_DEPTH ? find_groups(scheduler, set) : 1;
+    bool may_split = depth < scheduler->policy->split_depth;
+    size_t groups = may_split ? find_groups(scheduler, set) : 1;
     if (groups > 1)
         assign_groups(scheduler, set, total, groups, lanes, depth);
-    else if (depth < MAX_DEPTH && find_cuts(scheduler, set))
+    else if (may_split && find_cuts(scheduler, set))
         assign_sections(scheduler, set, lanes, depth);
     else
         schedule(scheduler, set, total, lanes);
 }
 
-size_t rl_assign_lanes(struct scheduler *scheduler, size_t begin, size_t end, struct node *nodes) {
+/* For the ops from `begin` to `end` that lie in no deeper body. */
+static void assign_body(struct scheduler *scheduler, size_t begin, size_t end, struct plan *plan) {
     struct set set = {scheduler->members, 0};
     for (size_t i = begin; i < end; i = rl_op_after(scheduler->ops, i)) {
-        scheduler->items[i].cost = rl_cost(&scheduler->ops[i], scheduler->traits);
+        scheduler->items[i].cost = rl_cost(&scheduler->ops[i], scheduler->traits, scheduler->policy);
         set.members[set.count++] = (struct member){.op = (uint32_t)i};
     }
-    if (set.count) assign(scheduler, set, (struct lanes){0, scheduler->traits->lanes}, 0);
+    if (set.count) assign(scheduler, set, (struct lanes){0, scheduler->policy->lanes}, 0);
     uint8_t numbers[MAX_LANES] = {0}, used = 0; /* from 1, in the order of first use */
     for (size_t i = begin; i < end; i = rl_op_after(scheduler->ops, i)) {
         uint8_t *number = &numbers[scheduler->items[i].lane];
         if (!*number) *number = ++used;
-        nodes[i].lane = (uint8_t)(*number - 1);
+        plan->nodes[i].lane = (uint8_t)(*number - 1);
     }
-    return used;
+    plan->lanes = MAX(plan->lanes, used);
 }
 
-reel_status rl_scheduler_create(const struct op *ops, const struct conflicts *conflicts, const struct traits *traits,
-                                struct scheduler **out) {
-    struct scheduler *scheduler;
-    TRY(NEW(scheduler, 1));
-    *scheduler = (struct scheduler){.ops = ops, .conflicts = conflicts, .traits = traits};
-    if (NEW(scheduler->items, conflicts->count) != REEL_OK || NEW(scheduler->members, conflicts->count) != REEL_OK) {
-        rl_scheduler_free(scheduler);
-        return REEL_OUT_OF_MEMORY;
-    }
-    *out = scheduler;
+static reel_status assign_all(struct scheduler *scheduler, struct plan *plan) {
+    TRY(NEW(scheduler->items, plan->count));
+    TRY(NEW(scheduler->members, plan->count));
+    assign_body(scheduler, 0, plan->count, plan);
+    for (size_t i = 0; i < plan->count; i++)
+        if (rl_op_has_own_graph(&scheduler->ops[i]))
+            assign_body(scheduler, i + 1, rl_op_after(scheduler->ops, i), plan);
     return REEL_OK;
 }
 
-void rl_scheduler_free(struct scheduler *scheduler) {
-    if (!scheduler) return;
-    free(scheduler->items);
-    free(scheduler->members);
-    free(scheduler);
+reel_status rl_assign_lanes(const struct op *ops, const struct conflicts *conflicts, const struct traits *traits,
+                            struct plan *plan) {
+    struct scheduler scheduler = {.ops = ops, .conflicts = conflicts, .traits = traits, .policy = &plan->policy};
+    reel_status status = assign_all(&scheduler, plan);
+    free(scheduler.items);
+    free(scheduler.members);
+    return status;
 }

@@ -1,22 +1,9 @@
-/* A plan: which ops wait for which, and how. A pure function of the ops and a device's traits. */
+/* A plan: which ops wait for which, and how. A pure function of the ops, a device's traits and a policy. */
 #ifndef REEL_PLAN_PLAN_H
 #define REEL_PLAN_PLAN_H
 
 #include "plan/conflicts.h"
-
-enum { MAX_LANES = 16 };
-
-/* What the planner knows of a device. Times are in nanoseconds. */
-struct traits {
-    uint32_t lanes; /* how many lines of ops are worth running side by side; at most MAX_LANES */
-    bool early_start;
-    uint32_t multiprocessors;
-    uint64_t resident_threads; /* how many threads run at a time */
-    uint32_t op_ns;            /* the smallest op in a line */
-    uint32_t wave_ns;          /* `resident_threads` threads of a light kernel */
-    uint32_t lane_ns;          /* what forking and joining one more lane costs */
-    uint32_t roots_ns;         /* what beginning in several lanes costs */
-};
+#include "plan/policy.h"
 
 /* When a kernel lets its early dependents be launched. Its early copy takes the number as a parameter. */
 enum trigger { TRIGGER_AT_END, TRIGGER_AT_ONCE, TRIGGER_AFTER_WAIT };
@@ -41,12 +28,11 @@ struct plan {
     size_t count;
     uint32_t *edges;
     size_t lanes, early_starts; /* the most lanes in any body; the early nodes */
-    bool may_start_early;
+    struct policy policy;       /* that it was made with */
 };
 
-/* `switches` are the REEL_PLAN flags. */
 reel_status rl_plan(const struct op *ops, const struct conflicts *conflicts, const struct traits *traits,
-                    uint32_t switches, struct plan *out);
+                    const struct policy *policy, struct plan *out);
 /* Brings a node into line with a new shape for its op. False if that takes a new plan. */
 bool rl_plan_refit(struct plan *plan, const struct traits *traits, size_t index, const struct op *op);
 void rl_plan_free(struct plan *plan);

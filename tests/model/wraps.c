@@ -15,10 +15,10 @@ __typeof__(rl_ptx_early_write) __real_rl_ptx_early_write, __wrap_rl_ptx_early_wr
 /* A lane costs the CPU device as much as dozens of ops, so graphs as small as these would never branch there. Most are
  * planned as if lanes were free, which on a GPU too gives more tangled plans. */
 reel_status __wrap_rl_plan(const struct op *ops, const struct conflicts *conflicts, const struct traits *traits,
-                           uint32_t switches, struct plan *out) {
+                           const struct policy *policy, struct plan *out) {
     struct traits changed = *traits;
     if (conflicts->count % (traits->early_start ? 2 : 8) != 0) changed.lane_ns = 0;
-    return __real_rl_plan(ops, conflicts, &changed, switches, out);
+    return __real_rl_plan(ops, conflicts, &changed, policy, out);
 }
 
 static bool writes_what_it_touches(const struct op *earlier, const struct op *later) {

@@ -34,7 +34,7 @@ const struct flag RANGE_FLAGS[] = {
 
 const struct field *op_fields(enum op_kind kind) {
     enum { FFT_SHAPE = offsetof(struct fft_op, shape) };
-    static const struct field fields[OP_WHILE + 1][5] = {
+    static const struct field fields[OP_KINDS][5] = {
         [OP_KERNEL] = {{EXTENT(reel_shape, grid, 1)}, {EXTENT(reel_shape, block, 1)}, {EXTENT(reel_shape, cluster, 0)}},
         [OP_COPY] = {{NUMBER(struct copy_op, size, 0)}},
         [OP_GEMM] = {{NUMBER(struct gemm_op, m, 0)},

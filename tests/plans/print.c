@@ -70,12 +70,8 @@ static void print_range(const struct printer *printer, const struct range *range
 
 static void print_op(const struct printer *printer, const struct op *op) {
     struct text *text = printer->text;
-    if (op->kind == OP_KERNEL) {
-        rl_text_print(text, "kernel ");
-        print_kernel_name(printer, op->kernel);
-    } else {
-        rl_text_print(text, "%s", rl_op_name(op));
-    }
+    rl_text_print(text, "%s%s", rl_kind_of(op)->name, op->kind == OP_KERNEL ? " " : "");
+    if (op->kind == OP_KERNEL) print_kernel_name(printer, op->kernel);
     print_fields(text, op_record(op), op_fields(op->kind));
     print_flags(text, " ", op->shape.flags, LAUNCH_FLAGS);
     print_flags(text, " ", op->flags & ~(uint32_t)OP_UNKNOWN, OP_FLAGS);

@@ -65,6 +65,11 @@ static uint32_t read_flags(struct reader *reader, const struct flag *flags,
     return bits;
 }
 
+static void read_switches(struct reader *reader) {
+    EXPECT(rl_parse_plan_switches(reader->at, &reader->input->switches) == REEL_OK, "the words of REEL_PLAN");
+    reader->at += strlen(reader->at);
+}
+
 static void read_kernel(struct reader *reader) {
     EXPECT(reader->input->kernel_count < MOST_KERNELS, "fewer kernels");
     struct kernel *kernel = &reader->input->kernels[reader->input->kernel_count++];
@@ -92,14 +97,11 @@ static struct range read_range(struct reader *reader) {
 
 static void read_kind(struct reader *reader, struct op *op) {
     const struct input *input = reader->input;
-    if (accept_word(reader, "kernel")) {
-        op->kind = OP_KERNEL;
-        for (size_t i = 0; i < input->kernel_count && !op->kernel; i++)
-            if (accept_word(reader, input->kernels[i].name)) op->kernel = &input->kernels[i];
-        EXPECT(op->kernel, "a kernel that was declared");
-        return;
-    }
-    for (op->kind = OP_COPY; !accept_word(reader, rl_op_name(op)); op->kind++) EXPECT(op->kind < OP_WHILE, "an op");
+    for (op->kind = 0; !accept_word(reader, rl_kind_of(op)->name); op->kind++) EXPECT(op->kind + 1 < OP_KINDS, "an op");
+    if (op->kind != OP_KERNEL) return;
+    for (size_t i = 0; i < input->kernel_count && !op->kernel; i++)
+        if (accept_word(reader, input->kernels[i].name)) op->kernel = &input->kernels[i];
+    EXPECT(op->kernel, "a kernel that was declared");
 }
 
 static void read_op(struct reader *reader) {
@@ -136,6 +138,8 @@ static void read_line(struct reader *reader) {
     if (!*reader->at || *reader->at == '#') return;
     if (accept_word(reader, "traits"))
         read_fields(reader, &reader->input->traits, TRAITS_FIELDS);
+    else if (accept_word(reader, "switches"))
+        read_switches(reader);
     else if (accept_word(reader, "kernel"))
         read_kernel(reader);
     else if (accept(reader, "}"))

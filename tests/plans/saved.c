@@ -11,7 +11,8 @@ struct plan plan_of(const struct input *input) {
     struct conflicts conflicts;
     struct plan plan;
     CHECK_OK(rl_conflicts_find(ops, input->recording.ops.count, &conflicts));
-    CHECK_OK(rl_plan(ops, &conflicts, &input->traits, 0, &plan));
+    struct policy policy = rl_default_policy(&input->traits, input->switches);
+    CHECK_OK(rl_plan(ops, &conflicts, &input->traits, &policy, &plan));
     rl_conflicts_free(&conflicts);
     return plan;
 }

@@ -14,6 +14,7 @@ enum { MOST_KERNELS = 64, MOST_BUFFERS = 1024 };
 /* What the planner is given. Its ops point into it, so it must not move. */
 struct input {
     struct traits traits;
+    uint32_t switches;
     struct recording recording;
     struct kernel kernels[MOST_KERNELS];
     size_t kernel_count;

@@ -19,7 +19,8 @@ static struct plan plan_for(const struct traits *traits, uint32_t switches) {
     struct conflicts conflicts;
     struct plan plan;
     CHECK_OK(rl_conflicts_find(sketch.ops, sketch.count, &conflicts));
-    CHECK_OK(rl_plan(sketch.ops, &conflicts, traits, switches, &plan));
+    struct policy policy = rl_default_policy(traits, switches);
+    CHECK_OK(rl_plan(sketch.ops, &conflicts, traits, &policy, &plan));
     CHECK_EQUAL(plan.count, sketch.count);
     rl_conflicts_free(&conflicts);
     return plan;

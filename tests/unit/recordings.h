@@ -24,7 +24,7 @@ static inline struct op *add_op(struct sketch *sketch, enum op_kind kind) {
     static struct copy_op copy = {.size = 4096};
     static struct gemm_op gemm = {.m = 64, .n = 64, .k = 64, .batch = 1};
     static struct fft_op fft = {.shape = {.rank = 1, .size = {512}, .batch = 1}};
-    void *const bytes[OP_WHILE + 1] = {[OP_COPY] = &copy, [OP_GEMM] = &gemm, [OP_FFT] = &fft};
+    void *const bytes[OP_KINDS] = {[OP_COPY] = &copy, [OP_GEMM] = &gemm, [OP_FFT] = &fft};
     CHECK(sketch->count < MOST_OPS);
     struct op *op = &sketch->ops[sketch->count];
     *op = (struct op){.kind = kind, .bytes = bytes[kind], .ranges = sketch->ranges[sketch->count++]};

@@ -31,8 +31,8 @@ static WITHOUT_LOCK reel_status make_plan(const struct replay *replay, struct bu
     const struct device *device = build->object.device;
     const struct op *ops = replay->recording.ops.items;
     TRY(rl_conflicts_find(ops, replay->recording.ops.count, &build->conflicts));
-    return rl_plan(ops, &build->conflicts, &device->backend->traits, replay->options.plan | device->plan_switches,
-                   &build->plan);
+    struct policy policy = rl_default_policy(&device->backend->traits, replay->options.plan | device->plan_switches);
+    return rl_plan(ops, &build->conflicts, &device->backend->traits, &policy, &build->plan);
 }
 
 static UNLOCKS reel_status make_executable(const struct replay *replay, struct build *build) {

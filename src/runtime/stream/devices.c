@@ -8,26 +8,6 @@
 #include "runtime/stream/reclaim.h"
 #include "runtime/stream/ticket.h"
 
-static reel_status read_plan_switches(uint32_t *out) {
-    static const struct {
-        const char *word;
-        uint32_t flag;
-    } words[] = {{"as-written", REEL_PLAN_AS_WRITTEN},
-                 {"no-branches", REEL_PLAN_NO_BRANCHES},
-                 {"no-early-start", REEL_PLAN_NO_EARLY_START}};
-    for (const char *text = getenv("REEL_PLAN"); text && *text; text += *text == ',') {
-        size_t length = strcspn(text, ","), i = 0;
-        while (i < COUNT_OF(words) && (strlen(words[i].word) != length || memcmp(words[i].word, text, length) != 0))
-            i++;
-        if (i == COUNT_OF(words))
-            return FAIL(REEL_INVALID, "REEL_PLAN takes as-written, no-branches and no-early-start, but has \"%.*s\"",
-                        (int)MIN(length, (size_t)64), text);
-        *out |= words[i].flag;
-        text += length;
-    }
-    return REEL_OK;
-}
-
 static WITHOUT_LOCK void free_device(struct device *device) {
     device->calls->close(device->backend);
     pthread_cond_destroy(&device->changed);
@@ -52,7 +32,7 @@ reel_status rl_device_create(struct backend *backend, const reel_device_options 
     device->checking = options->check;
     pthread_cond_init(&device->changed, NULL);
 
-    reel_status status = read_plan_switches(&device->plan_switches);
+    reel_status status = rl_read_plan_switches(&device->plan_switches);
     if (status == REEL_OK) status = RESERVE(device->handles, 1); /* so that its own handle cannot fail */
     if (status == REEL_OK) status = rl_slot_claim(device);
     if (status == REEL_OK) status = prepare(device);
