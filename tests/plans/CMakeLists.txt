@@ -7,7 +7,7 @@ list(TRANSFORM files REPLACE "(.*)/(.*)\\.plan" "SAVED(\\1_\\2, \"\\0\")\n")
 string(JOIN "" files ${files})
 file(CONFIGURE OUTPUT saved.inc CONTENT "@files@" @ONLY)
 
-reel_add_test_program(plans plan_text suite.c)
+reel_add_test_program(plans plan_text suite.c verifier.c)
 target_include_directories(plans PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # The benchmark's sources are compiled again, since its own targets use the shared library.

@@ -2,6 +2,7 @@
 #include "saved.h"
 
 #include "base/file.h"
+#include "plan/verify.h"
 #include "support/test.h"
 
 enum { MOST_FILE_BYTES = 1 << 24 };
@@ -13,6 +14,7 @@ struct plan plan_of(const struct input *input) {
     CHECK_OK(rl_conflicts_find(ops, input->recording.ops.count, &conflicts));
     struct policy policy = rl_default_policy(&input->traits, input->switches);
     CHECK_OK(rl_plan(ops, &conflicts, &input->traits, &policy, &plan));
+    CHECK_THAT(rl_verify(ops, input->recording.ops.count, &plan) == REEL_OK, "%s", rl_cause());
     rl_conflicts_free(&conflicts);
     return plan;
 }

@@ -6,6 +6,7 @@
 
 #define PLANS_FOLDER REEL_SOURCE_DIR "/tests/plans/"
 
+/* Plans the input, and fails unless the verifier agrees. */
 struct plan plan_of(const struct input *input);
 
 /* Fails at the first line of the file that differs from the text. */

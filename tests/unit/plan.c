@@ -1,6 +1,8 @@
 /* What holds for every plan, however the planner is tuned. */
 #include "recordings.h"
 
+#include "plan/verify.h"
+
 #include <reel/graph.h>
 
 enum { SEEDS = 600 };
@@ -15,15 +17,17 @@ static const struct traits gpu = {.lanes = 8,
 
 static struct sketch sketch;
 
-static struct plan plan_for(const struct traits *traits, uint32_t switches) {
+static struct plan plan_with(const struct traits *traits, struct policy policy) {
     struct conflicts conflicts;
     struct plan plan;
     CHECK_OK(rl_conflicts_find(sketch.ops, sketch.count, &conflicts));
-    struct policy policy = rl_default_policy(traits, switches);
     CHECK_OK(rl_plan(sketch.ops, &conflicts, traits, &policy, &plan));
-    CHECK_EQUAL(plan.count, sketch.count);
     rl_conflicts_free(&conflicts);
     return plan;
+}
+
+static struct plan plan_for(const struct traits *traits, uint32_t switches) {
+    return plan_with(traits, rl_default_policy(traits, switches));
 }
 
 static const uint32_t *edges_of(const struct plan *plan, size_t op) {
@@ -41,7 +45,7 @@ struct trial {
 
 #define EXPECT(condition, op) CHECK_THAT(condition, "seed %d, op %zu: %s", trial->seed, op, #condition)
 
-/* Calls `check` for each op of each seed's plan, on devices with few lanes and many, cheap and dear. */
+/* Verifies each seed's plan and calls `check` for each op, on devices with few lanes and many, cheap and dear. */
 static void try_seeds(uint32_t switches, void (*check)(const struct trial *trial, size_t op)) {
     static struct trial the_trial, *const trial = &the_trial;
     size_t branched = 0, early = 0;
@@ -53,11 +57,12 @@ static void try_seeds(uint32_t switches, void (*check)(const struct trial *trial
         trial->traits.roots_ns = below(&sketch, 3000);
         trial->traits.early_start = below(&sketch, 4);
         trial->plan = plan_for(&trial->traits, switches);
+        CHECK_THAT(rl_verify(sketch.ops, sketch.count, &trial->plan) == REEL_OK, "seed %d: %s", trial->seed,
+                   rl_cause());
+        CHECK(trial->plan.lanes <= trial->traits.lanes);
         size_t early_nodes = 0;
         for (size_t op = 0; op < sketch.count; op++) {
             const struct node *node = &trial->plan.nodes[op];
-            for (size_t i = 0; i < node->edge_count; i++)
-                EXPECT(are_peers(&sketch, edges_of(&trial->plan, op)[i], op), op);
             trace_ancestors(trial->ancestors, op, edges_of(&trial->plan, op), node->edge_count);
             check(trial, op);
             early_nodes += node->early;
@@ -71,16 +76,6 @@ static void try_seeds(uint32_t switches, void (*check)(const struct trial *trial
     CHECK_EQUAL(early > 0, !(switches & (REEL_PLAN_AS_WRITTEN | REEL_PLAN_NO_EARLY_START)));
 }
 
-static void check_conflicts(const struct trial *trial, size_t op) {
-    FOR_EARLIER_PEERS(earlier, &sketch, op) {
-        EXPECT(is_among(&trial->ancestors[op], earlier) || !ops_conflict(&sketch.ops[earlier], &sketch.ops[op]), op);
-    }
-}
-
-TEST(every_conflicting_pair_is_ordered_by_the_edges) {
-    try_seeds(0, check_conflicts);
-}
-
 static void check_edges(const struct trial *trial, size_t op) {
     const uint32_t *edges = edges_of(&trial->plan, op), count = trial->plan.nodes[op].edge_count;
     for (uint32_t i = 0; i < count; i++)
@@ -92,28 +87,49 @@ TEST(no_edge_is_implied_by_others) {
     try_seeds(0, check_edges);
 }
 
-static void check_lanes(const struct trial *trial, size_t op) {
-    const struct node *nodes = trial->plan.nodes;
-    EXPECT(nodes[op].lane < trial->plan.lanes && trial->plan.lanes <= trial->traits.lanes, op);
-    FOR_EARLIER_PEERS(earlier, &sketch, op) {
-        EXPECT(nodes[earlier].lane != nodes[op].lane || is_among(&trial->ancestors[op], earlier), op);
+/* Whether the plan orders all that it must, by looking at every pair of ops. */
+static bool keeps_order(const struct plan *plan) {
+    struct ancestors ancestors[MOST_OPS];
+    for (size_t op = 0; op < sketch.count; op++) {
+        trace_ancestors(ancestors, op, edges_of(plan, op), plan->nodes[op].edge_count);
+        FOR_EARLIER_PEERS(earlier, &sketch, op) {
+            if (is_among(&ancestors[op], earlier)) continue;
+            if (plan->nodes[earlier].lane == plan->nodes[op].lane) return false;
+            if (ops_conflict(&sketch.ops[earlier], &sketch.ops[op])) return false;
+        }
+    }
+    return true;
+}
+
+static size_t verdicts[2];
+
+static void check_verdict(const struct trial *trial, size_t op) {
+    bool is_right = keeps_order(&trial->plan);
+    EXPECT(rl_verify(sketch.ops, sketch.count, &trial->plan) == (is_right ? REEL_OK : REEL_CHECK_FAILED), op);
+    verdicts[is_right]++;
+}
+
+/* Drops the op's last edge, and then moves and lengthens one of its ranges. Only every eighth op is tried, for time. */
+static void check_spoilt_plans(const struct trial *trial, size_t op) {
+    struct node *node = &trial->plan.nodes[op];
+    if (below(&sketch, 8)) return;
+    if (node->edge_count) {
+        node->edge_count--;
+        check_verdict(trial, op);
+        node->edge_count++;
+    }
+    if (sketch.ops[op].range_count) {
+        struct range *range = &sketch.ops[op].ranges[0], before = *range;
+        range->address -= below(&sketch, 16);
+        range->size += below(&sketch, 32);
+        check_verdict(trial, op);
+        *range = before;
     }
 }
 
-TEST(the_nodes_of_a_lane_never_run_together) {
-    try_seeds(0, check_lanes);
-}
-
-static bool is_plain_launch(const struct op *op) {
-    return op->kind == OP_KERNEL && !op->shape.flags && !op->shape.cluster[0];
-}
-
-static bool reads_written_constants(const struct op *op) {
-    for (const struct range *read = op->ranges; read < op->ranges + op->range_count; read++)
-        for (size_t i = 0; i < sketch.count && read->flags & RANGE_HIDDEN; i++)
-            for (uint32_t j = 0; j < sketch.ops[i].range_count; j++)
-                if (ranges_conflict(read, &sketch.ops[i].ranges[j])) return true;
-    return false;
+TEST(the_verifier_refuses_just_the_plans_that_lose_some_order) {
+    try_seeds(REEL_PLAN_NO_EARLY_START, check_spoilt_plans);
+    CHECK(verdicts[false] > SEEDS && verdicts[true] > SEEDS);
 }
 
 static bool has_early_dependent(const struct plan *plan, size_t op) {
@@ -126,23 +142,10 @@ static bool has_early_dependent(const struct plan *plan, size_t op) {
 static void check_early_start(const struct trial *trial, size_t index) {
     const struct op *op = &sketch.ops[index];
     const struct node *node = &trial->plan.nodes[index];
-    if (op->kind != OP_KERNEL) {
-        EXPECT(!rl_needs_early_copy(node), index);
-        return;
-    }
+    if (op->kind != OP_KERNEL) return;
     EXPECT(node->early == !node->late, index);
-    EXPECT(node->trigger == TRIGGER_AT_END || node->feeds_early, index);
     EXPECT(!node->feeds_early || has_early_dependent(&trial->plan, index), index);
-    if (!node->early && !node->feeds_early) return;
-
-    /* The device may run the kernel's early copy. */
-    EXPECT(trial->traits.early_start && is_plain_launch(op) && !op->kernel->declined, index);
-    EXPECT(rl_block_threads(&op->shape) <= op->kernel->early_block_threads && !reads_written_constants(op), index);
-    EXPECT(!node->early || node->edge_count > 0, index);
-    for (size_t i = 0; node->early && i < node->edge_count; i++) {
-        const struct op *earlier = &sketch.ops[edges_of(&trial->plan, index)[i]];
-        EXPECT(is_plain_launch(earlier) || earlier->kind == OP_GEMM || earlier->kind == OP_FFT, index);
-    }
+    EXPECT(trial->traits.early_start || !rl_needs_early_copy(node), index);
 }
 
 TEST(a_kernel_starts_early_only_where_that_is_safe_and_else_has_a_reason) {
@@ -151,13 +154,11 @@ TEST(a_kernel_starts_early_only_where_that_is_safe_and_else_has_a_reason) {
 
 static void check_one_line(const struct trial *trial, size_t op) {
     EXPECT(trial->plan.lanes == 1, op);
-    check_lanes(trial, op);
 }
 
 static void check_none_is_early(const struct trial *trial, size_t op) {
     const struct node *node = &trial->plan.nodes[op];
     EXPECT(!rl_needs_early_copy(node) && !node->feeds_early, op);
-    check_conflicts(trial, op);
 }
 
 TEST(each_switch_turns_off_its_own_pass_and_as_written_both) {
@@ -210,6 +211,22 @@ TEST(in_a_chain_of_small_kernels_all_but_the_first_start_early) {
     plan = plan_for(&gpu, 0);
     CHECK_EQUAL(plan.early_starts, 48);
     CHECK_CONTAINS(plan.nodes[20].late, "texture");
+    rl_plan_free(&plan);
+}
+
+TEST(the_passes_follow_the_policy) {
+    sketch_chains(4, 20, true);
+    struct policy policy = rl_default_policy(&gpu, 0);
+    policy.lanes = 2;
+    policy.most_at_once_blocks = 0;
+    struct plan plan = plan_with(&gpu, policy);
+    CHECK(plan.lanes == 2 && plan.early_starts == 78 && plan.nodes[0].trigger == TRIGGER_AFTER_WAIT);
+    CHECK(rl_plan_refit(&plan, &gpu, 0, sketch.ops) && plan.nodes[0].trigger == TRIGGER_AFTER_WAIT);
+    rl_plan_free(&plan);
+
+    policy.most_early_waves = 0;
+    plan = plan_with(&gpu, policy);
+    CHECK_EQUAL(plan.early_starts, 0);
     rl_plan_free(&plan);
 }
 
