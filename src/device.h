@@ -9,7 +9,7 @@
 #define REEL_DEVICE_TABLE_H
 
 #include "kernels/builtin.h"
-#include "plan/plan.h"
+#include "plan/schedule.h"
 
 #include <reel/device.h>
 #include <reel/graph.h>
@@ -82,6 +82,8 @@ struct backend_calls {
     /* `size` is at least 1. The memory is aligned to 256 bytes and ready for every queue on return. */
     reel_status (*allocate)(struct backend *backend, size_t size, uint32_t flags, void **out);
     reel_status (*free)(struct backend *backend, void *address, uint32_t flags);
+    /* As in struct allocation_finder, for anyone's memory. NULL on a device whose kernels have no PTX. */
+    reel_status (*find_allocation)(struct backend *backend, uintptr_t address, struct allocation *out);
     /* NULL on a device whose `free` and `unload` give everything back at once. */
     reel_status (*trim)(struct backend *backend, enum trim depth);
 

@@ -19,6 +19,9 @@ reel_arg reel_in(reel_buffer buffer);    /* a pointer that is only read through 
 reel_arg reel_out(reel_buffer buffer);   /* only written through */
 reel_arg reel_inout(reel_buffer buffer); /* either */
 reel_arg reel_null(void);                /* a null pointer */
+/* A pointer that stays inside the buffer. Reel reads from the kernel's PTX which of the bytes it reads and writes.
+ * Where it cannot, as on the CPU device, this is reel_inout. A kernel's first such launch blocks for that analysis. */
+reel_arg reel_auto(reel_buffer buffer);
 
 /* Numbers. Each must have its parameter's size, and be a float only for a float. */
 reel_arg reel_i32(int32_t value);
@@ -30,8 +33,8 @@ reel_arg reel_f64(double value);
 
 /* Any other value, such as a struct or a short. The op copies it. */
 reel_arg reel_bytes(const void *data, size_t size);
-/* Takes a reel_in, reel_out or reel_inout, and fills no parameter: for memory reached through a
- * stored pointer. */
+/* Takes a reel_in, reel_out, reel_inout or reel_auto, and fills no parameter: for memory reached through a stored
+ * pointer. */
 reel_arg reel_also(reel_arg access);
 /* In a capture, a value that reel_graph_set can change; elsewhere just the value. Not for buffers. */
 reel_arg reel_named(const char *name, reel_arg value);

@@ -10,11 +10,16 @@
 extern "C" {
 #endif
 
-enum { REEL_LAUNCH_COOPERATIVE = 1 };
+enum {
+    REEL_LAUNCH_COOPERATIVE = 1,
+    /* Your word that the kernel runs griddepcontrol.wait before it touches memory that earlier ops use, other than to
+     * read what none of them writes, and before it ends. Then it may start early in a graph though Reel has no PTX. */
+    REEL_LAUNCH_DEPENDENT = 2,
+};
 typedef struct reel_shape {
     uint32_t grid[3], block[3];                /* grid[0] of 0 is an empty launch; any other 0 is an error */
     uint32_t cluster[3];                       /* all 0 for none */
-    uint32_t shared_bytes, flags, reserved[3]; /* dynamic shared memory; REEL_LAUNCH_COOPERATIVE or 0 */
+    uint32_t shared_bytes, flags, reserved[3]; /* dynamic shared memory; REEL_LAUNCH flags */
 } reel_shape;
 
 /* A row of blocks with at least `items` threads. Shapes are plain values, not ops; a launch checks them. */

@@ -39,6 +39,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(MemFreeAsync, 11020, CUdeviceptr, CUstream)                                                                      \
     X(MemsetD8Async, 3020, CUdeviceptr, unsigned char, size_t, CUstream)                                               \
     X(MemcpyAsync, 4000, CUdeviceptr, CUdeviceptr, size_t, CUstream)                                                   \
+    X(MemGetAddressRange, 3020, CUdeviceptr *, size_t *, CUdeviceptr) \
     X(PointerGetAttribute, 4000, void *, CUpointer_attribute, CUdeviceptr)                                             \
     X(ModuleLoadDataEx, 2010, CUmodule *, const void *, unsigned, CUjit_option *, void **)                             \
     X(ModuleUnload, 2000, CUmodule)                                                                                    \

@@ -1,6 +1,8 @@
 /* Describing and launching a kernel. */
 #include "cuda/launch.h"
 
+#include "ptx/early.h"
+
 static unsigned describe_attributes(const reel_shape *shape, CUlaunchAttribute *attributes) {
     unsigned count = 0;
     if (shape->flags & REEL_LAUNCH_COOPERATIVE) {
@@ -22,9 +24,9 @@ reel_status rl_launch_describe(const struct op *op, const struct node *node, str
     if (count >= COUNT_OF(out->pointers)) TRY(NEW(pointers, count + 1));
     for (uint32_t i = 0; i < count; i++) pointers[i] = (char *)op->bytes + kernel->base.parameters[i].offset;
     pointers[count] = &out->trigger; /* only the early copy has this parameter */
-    out->trigger = node ? node->trigger : TRIGGER_AT_END;
+    out->trigger = node ? node->trigger | (node->keeps_wait ? PTX_KEEPS_WAIT : 0) : TRIGGER_AT_END;
     out->parameters =
-        (CUDA_KERNEL_NODE_PARAMS){.func = node && rl_needs_early_copy(node) ? kernel->early : kernel->plain,
+        (CUDA_KERNEL_NODE_PARAMS){.func = node && rl_needs_early_copy(op, node) ? kernel->early : kernel->plain,
                                   .gridDimX = shape->grid[0],
                                   .gridDimY = shape->grid[1],
                                   .gridDimZ = shape->grid[2],

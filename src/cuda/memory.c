@@ -87,3 +87,34 @@ reel_status rl_gpu_free(struct backend *backend, void *address, uint32_t flags) 
     }
     RETURN_FREED_IN_CONTEXT(gpu, free_on_device(gpu, address));
 }
+
+/* Only memory from cuMemAlloc can be exported in the old way, so that attribute tells it from mapped virtual memory,
+ * which may have a second address. */
+static reel_status is_private(const struct gpu *gpu, CUdeviceptr pointer, bool *out) {
+    unsigned type = 0, is_managed = 0, is_plain = 0;
+    int ordinal = 0;
+    CUmemoryPool pool = NULL;
+    TRY(CU(PointerGetAttribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pointer));
+    TRY(CU(PointerGetAttribute, &is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, pointer));
+    if (type != CU_MEMORYTYPE_DEVICE || is_managed) return REEL_OK;
+    TRY(CU(PointerGetAttribute, &ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, pointer));
+    TRY(CU(PointerGetAttribute, &is_plain, CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE, pointer));
+    if (!is_plain) TRY(CU(PointerGetAttribute, &pool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, pointer));
+    *out = ordinal == gpu->ordinal && (is_plain || pool);
+    return REEL_OK;
+}
+
+static reel_status find_allocation(const struct gpu *gpu, CUdeviceptr pointer, struct allocation *out) {
+    CUdeviceptr begin = 0;
+    size_t size = 0;
+    CUresult result = rl_cu.MemGetAddressRange(&begin, &size, pointer);
+    *out = (struct allocation){0};
+    if (result == CUDA_ERROR_NOT_FOUND || result == CUDA_ERROR_INVALID_VALUE) return REEL_OK;
+    TRY(rl_driver_said("cuMemGetAddressRange", result));
+    *out = (struct allocation){begin, .end = begin + size};
+    return is_private(gpu, pointer, &out->is_private);
+}
+
+reel_status rl_gpu_find_allocation(struct backend *backend, uintptr_t address, struct allocation *out) {
+    RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, find_allocation((struct gpu *)backend, address, out));
+}

@@ -60,6 +60,7 @@ static const struct backend_calls calls = {
     .close = close_gpu,
     .describe = describe,
     .allocate = rl_gpu_allocate,
+    .find_allocation = rl_gpu_find_allocation,
     .free = rl_gpu_free,
     .trim = trim,
     .compile = rl_gpu_compile,

@@ -1,11 +1,12 @@
 /* A loaded module's kernels and variables as plain data. Every kernel is loaded in full here, since a first launch
  * that loads one may wait for the whole device. */
 #include "cuda/program.h"
+
 #include "base/demangle.h"
 #include "base/text.h"
-
 #include "cuda/compile.h"
 #include "cuda/image.h"
+#include "ptx/footprint.h"
 
 extern const unsigned char rl_builtin_ptx[];
 
@@ -15,6 +16,7 @@ struct cuda_program {
     CUmodule module; /* NULL for a wrapped kernel */
     struct cuda_kernel *kernels;
     struct variable *variables;
+    struct ptx_outline outline; /* for its kernels' code */
 };
 
 static void free_program(struct cuda_program *program) {
@@ -24,11 +26,13 @@ static void free_program(struct cuda_program *program) {
         free((void *)kernel->name);
         free((void *)kernel->parameters);
         free((void *)kernel->variables);
+        rl_ptx_code_free(kernel->code);
     }
     for (size_t i = 0; i < program->base.variable_count; i++) {
         free((void *)program->variables[i].symbol);
         free((void *)program->variables[i].name);
     }
+    rl_ptx_outline_free(&program->outline);
     free(program->kernels);
     free(program->variables);
     free(program->base.kernels);
@@ -114,6 +118,21 @@ static reel_status find_early_copy(const struct gpu *gpu, CUmodule module, struc
     return REEL_OK;
 }
 
+/* The analysis reads the arguments, so it must see them as the driver lays them out. */
+static reel_status attach_code(const struct ptx_outline *outline, const struct ptx_kernel *ptx, struct kernel *kernel) {
+    uint32_t *offsets;
+    bool agrees = ptx->parameter_count == kernel->parameter_count;
+    TRY(NEW(offsets, ptx->parameter_count));
+    for (uint32_t i = 0; agrees && i < ptx->parameter_count; i++) {
+        offsets[i] = kernel->parameters[i].offset;
+        agrees = ptx->parameters[i].size <= kernel->parameters[i].size;
+    }
+    reel_status status = agrees ? rl_ptx_code_create(outline, ptx->function, offsets, &kernel->code) : REEL_OK;
+    free(offsets);
+    kernel->may_keep_wait = kernel->code && !kernel->declined && ptx->may_keep_wait;
+    return status;
+}
+
 /* ---- A module ---- */
 
 static reel_status make_room(struct cuda_program *program, size_t kernels) {
@@ -141,6 +160,8 @@ static reel_status read_variable(CUmodule module, const struct ptx_variable *ptx
 
 static reel_status read_from_ptx(const struct gpu *gpu, struct cuda_program *program, struct loaded *loaded) {
     struct ptx_module *ptx = &loaded->ptx;
+    program->outline = ptx->outline;
+    ptx->outline = (struct ptx_outline){0};
     TRY(make_room(program, ptx->kernel_count));
     for (size_t i = 0; i < ptx->kernel_count; i++) {
         struct cuda_kernel *kernel = &program->kernels[i];
@@ -151,6 +172,7 @@ static reel_status read_from_ptx(const struct gpu *gpu, struct cuda_program *pro
         ptx->kernels[i].variables = NULL;
         kernel->base.declined = ptx->kernels[i].declined ? ptx->kernels[i].declined : loaded->declined;
         if (!kernel->base.declined) TRY(find_early_copy(gpu, program->module, kernel));
+        TRY(attach_code(&program->outline, &ptx->kernels[i], &kernel->base));
     }
     TRY(NEW(program->variables, ptx->variable_count));
     program->base.variables = program->variables;

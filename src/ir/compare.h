@@ -38,7 +38,7 @@ static inline bool rl_same_node(const struct op *a, const struct op *b) {
 static inline bool rl_same_ranges(const struct op *a, const struct op *b) {
     for (uint32_t i = 0; i < a->range_count; i++) {
         const struct range *x = &a->ranges[i], *y = &b->ranges[i];
-        if (x->address != y->address || x->size != y->size || x->flags != y->flags) return false;
+        if (x->address != y->address || x->size != y->size || x->flags != y->flags || x->at != y->at) return false;
     }
     return !((a->flags | b->flags) & OP_UNKNOWN);
 }

@@ -5,10 +5,6 @@
 #include "base/text.h"
 #include "ir/op.h"
 
-static inline bool rl_op_is_users_kernel(const struct op *op) {
-    return op->kind == OP_KERNEL && op->keeps;
-}
-
 /* A user's kernel goes by its name, and one of Reel's by the call that made it. */
 const char *rl_op_title(const struct op *op);
 /* Adds its shape, as in "grid 4x2, block 256", in words that need no escaping. Some kinds have none. */

@@ -30,6 +30,8 @@ struct kernel {
     uint32_t registers, static_shared_bytes, max_block_threads, best_block_threads;
     const char *declined;         /* why it cannot start early, as in "it reads a texture"; NULL if it can */
     uint32_t early_block_threads; /* the largest block with which it can */
+    bool may_keep_wait;           /* it has its own griddepcontrol.wait, and its early copy can do without Reel's */
+    struct ptx_code *code;        /* NULL without PTX */
 };
 
 struct variable {

@@ -11,8 +11,9 @@
 #include <reel/op.h>
 
 enum {
-    OP_BARRIER = 1, /* no op moves past it */
-    OP_UNKNOWN = 2, /* its node's parameters are not known, after a failed patch: it differs from every op */
+    OP_BARRIER = 1,           /* no op moves past it */
+    OP_UNKNOWN = 2,           /* its node's parameters are not known, after a failed patch: it differs from every op */
+    OP_HARMLESS_PROLOGUE = 4, /* only as the passes see it: it may keep its own wait (plan/prologues.h) */
 };
 
 enum {
@@ -22,6 +23,7 @@ enum {
     RANGE_OR_SAME = 8,   /* ...unless the two are the same */
     RANGE_CONSTANT = 16, /* it lies in a __constant__ variable */
     RANGE_HIDDEN = 32,   /* state that the user did not name: it cannot be bound, and check mode leaves it alone */
+    RANGE_AUTO = 64,     /* from reel_auto: the kernel's footprint says which of its bytes count */
 };
 
 /* What a stamp is of. A launch's stamps pair with each other, since a step may be cut in the middle of a span. Higher
@@ -142,6 +144,10 @@ static inline uint64_t rl_block_threads(const reel_shape *shape) {
 
 static inline bool rl_ranges_overlap(const struct range *a, const struct range *b) {
     return a->size && b->size && a->address < b->address + b->size && b->address < a->address + a->size;
+}
+
+static inline bool rl_op_is_users_kernel(const struct op *op) {
+    return op->kind == OP_KERNEL && op->keeps;
 }
 
 /* It may touch memory that it does not name. */

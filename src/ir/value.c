@@ -34,6 +34,10 @@ reel_arg reel_inout(reel_buffer buffer) {
     return access_to(ARG_INOUT, buffer);
 }
 
+reel_arg reel_auto(reel_buffer buffer) {
+    return access_to(ARG_AUTO, buffer);
+}
+
 reel_arg reel_null(void) {
     return number(ARG_NULL, &(void *){NULL}, sizeof(void *));
 }
@@ -88,6 +92,7 @@ static const struct {
     [ARG_IN] = {"reel_in", sizeof(void *), VALUE_POINTER},
     [ARG_OUT] = {"reel_out", sizeof(void *), VALUE_POINTER},
     [ARG_INOUT] = {"reel_inout", sizeof(void *), VALUE_POINTER},
+    [ARG_AUTO] = {"reel_auto", sizeof(void *), VALUE_POINTER},
     [ARG_NULL] = {"reel_null", sizeof(void *), VALUE_POINTER},
     [ARG_I32] = {"reel_i32", 4, VALUE_INTEGER},
     [ARG_U32] = {"reel_u32", 4, VALUE_INTEGER},

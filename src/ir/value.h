@@ -10,6 +10,7 @@ enum arg_kind {
     ARG_IN = 1,
     ARG_OUT,
     ARG_INOUT,
+    ARG_AUTO,
     ARG_NULL,
     ARG_I32,
     ARG_U32,
@@ -50,14 +51,14 @@ static inline const struct arg *rl_arg(const reel_arg *shell) {
 }
 
 static inline bool rl_arg_is_buffer(const struct arg *arg) {
-    return arg->kind >= ARG_IN && arg->kind <= ARG_INOUT;
+    return arg->kind >= ARG_IN && arg->kind <= ARG_AUTO;
 }
 
 /* The flags of a buffer's range. */
 static inline uint8_t rl_arg_access(const struct arg *arg) {
     _Static_assert((int)ARG_IN == RANGE_READ && (int)ARG_OUT == RANGE_WRITE && ARG_INOUT == (RANGE_READ | RANGE_WRITE),
                    "the kinds are the flags");
-    return (uint8_t)arg->kind;
+    return arg->kind == ARG_AUTO ? RANGE_READ | RANGE_WRITE | RANGE_AUTO : (uint8_t)arg->kind;
 }
 
 /* The function that made it. */

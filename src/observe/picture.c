@@ -13,30 +13,31 @@ static uintptr_t base(struct resource *owner) {
     return buffer ? (uintptr_t)buffer->address : (uintptr_t)owner;
 }
 
-/* The replay may be behind, or in another thread's hands, so the ops are planned again. The planner is a pure function.
- */
-static reel_status draw(struct graph *graph, char **out_text) {
-    const struct device *device = graph->object.device;
-    const struct op *ops = graph->recording.ops.items;
-    struct conflicts conflicts;
-    struct plan plan;
-    TRY(NOT_NULL(out_text));
-    TRY(rl_graph_check_bindings(graph));
-    TRY(rl_conflicts_find(ops, graph->recording.ops.count, &conflicts));
-    struct policy policy =
-        rl_default_policy(&device->backend->traits, graph->replay.options.plan | device->plan_switches);
-    reel_status status = rl_plan(ops, &conflicts, &device->backend->traits, &policy, &plan);
-    rl_conflicts_free(&conflicts);
-    TRY(status);
+static UNLOCKS reel_status draw_ops(const struct graph *graph, const struct recording *copy, char **out_text) {
+    struct device *device = graph->object.device;
+    struct planning planning = rl_planning(device, graph->replay.options.plan);
+    struct schedule schedule;
+    reel_status status = UNLOCKED(device, rl_schedule(copy->ops.items, copy->ops.count, &planning, &schedule));
     struct picture picture = {.title = graph->object.resource.label,
-                              .ops = ops,
-                              .plan = &plan,
+                              .ops = copy->ops.items,
+                              .plan = &schedule.plan,
                               .early_start = device->backend->traits.early_start,
                               .span_name = span_name,
                               .context = &device->observations->names,
                               .base = base};
-    status = rl_dot(&picture, out_text);
-    rl_plan_free(&plan);
+    if (status == REEL_OK) status = rl_dot(&picture, out_text);
+    rl_schedule_free(&schedule);
+    return status;
+}
+
+/* The replay may lack the latest changes, or be in another thread's hands, so a copy of the ops is planned again. */
+static UNLOCKS reel_status draw(struct graph *graph, char **out_text) {
+    struct recording copy = {.holds = true};
+    TRY(NOT_NULL(out_text));
+    TRY(rl_graph_check_bindings(graph));
+    reel_status status = rl_recording_append(&copy, graph->recording.ops.items, graph->recording.ops.count);
+    if (status == REEL_OK) status = draw_ops(graph, &copy, out_text);
+    rl_recording_free(&copy);
     return status;
 }
 

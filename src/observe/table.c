@@ -174,8 +174,8 @@ static reel_status lay_out(struct table *table, const char *title, char **out_te
 reel_status rl_profile_table(const char *title, const struct replay *replay, const struct timing *timings,
                              char **out_text) {
     struct table table = {.ops = replay->recording.ops.items,
-                          .conflicts = &replay->build->conflicts,
-                          .plan = &replay->build->plan,
+                          .conflicts = &replay->build->schedule.guards.conflicts,
+                          .plan = &replay->build->schedule.plan,
                           .timings = timings};
     reel_status status = lay_out(&table, title, out_text);
     free(table.rows);

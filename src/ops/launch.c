@@ -1,5 +1,6 @@
 /* A user's kernel, with its shape and arguments checked against its signature. */
 #include "ops/draft.h"
+#include "plan/footprints.h"
 #include "runtime/stream/module.h"
 
 enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
@@ -44,7 +45,8 @@ static reel_status check_shape(const reel_shape *shape, const struct kernel *ker
     if (shape->reserved[0] | shape->reserved[1] | shape->reserved[2])
         return FAIL(REEL_INVALID, "the shape's reserved words must be 0, but are %u, %u and %u", shape->reserved[0],
                     shape->reserved[1], shape->reserved[2]);
-    if (shape->flags) TRY(rl_check_flags("the shape's flags", shape->flags, REEL_LAUNCH_COOPERATIVE));
+    if (shape->flags)
+        TRY(rl_check_flags("the shape's flags", shape->flags, REEL_LAUNCH_COOPERATIVE | REEL_LAUNCH_DEPENDENT));
     return shape->cluster[0] | shape->cluster[1] | shape->cluster[2] ? check_cluster(shape, kernel) : REEL_OK;
 }
 
@@ -134,8 +136,20 @@ static reel_status pass_raw(struct draft *draft, void *const *parameters) {
     return REEL_OK;
 }
 
+/* So streams that only read one buffer do not wait for each other. The first analysis of a kernel takes long. */
+static UNLOCKS reel_status submit_with_auto(struct stream *stream, struct op *op) {
+    rl_op_hold(op);
+    reel_status status = rl_ptx_facts_if_known(op->kernel->code)
+                             ? rl_narrow_directions(op)
+                             : UNLOCKED(stream->object.device, rl_narrow_directions(op));
+    if (status == REEL_OK) status = rl_submit(stream, op);
+    rl_op_drop(op);
+    return status;
+}
+
 static UNLOCKS reel_status finish(struct draft *draft, struct stream *stream, reel_status status) {
-    if (status == REEL_OK && draft->op.shape.grid[0]) status = rl_submit(stream, &draft->op);
+    if (status == REEL_OK && draft->op.shape.grid[0])
+        status = rl_op_has_auto(&draft->op) ? submit_with_auto(stream, &draft->op) : rl_submit(stream, &draft->op);
     if (draft->spill) free(draft->spill);
     return status;
 }

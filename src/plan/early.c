@@ -15,12 +15,12 @@ static bool reads_written_constants(const struct conflicts *conflicts, const str
     return false;
 }
 
-/* Why the kernel's early copy cannot be used, or NULL. */
+/* Why the kernel can take no part in an early start, or NULL. */
 static const char *why_unchanged(const struct conflicts *conflicts, const struct policy *policy, const struct op *op) {
-    if (op->kernel->declined) return op->kernel->declined;
+    if (op->kernel->declined && !rl_starts_early_as_is(op)) return op->kernel->declined;
     if (!policy->early_start) return "early start is switched off";
     if (!is_plain_launch(op)) return "it is a cooperative or cluster launch";
-    if (rl_block_threads(&op->shape) > op->kernel->early_block_threads)
+    if (!op->kernel->declined && rl_block_threads(&op->shape) > op->kernel->early_block_threads)
         return "its early copy needs too many registers for this block";
     if (reads_written_constants(conflicts, op)) return "it reads constants that the graph writes";
     return NULL;
@@ -58,10 +58,11 @@ void rl_start_early(const struct op *ops, const struct conflicts *conflicts, con
         const struct op *op = &ops[i];
         if (op->kind != OP_KERNEL) continue;
         node->late = why_unchanged(conflicts, &plan->policy, op);
-        node->feeds_early &= !node->late;
+        node->feeds_early &= !node->late && !rl_starts_early_as_is(op);
         node->trigger = rl_trigger_of(traits, &plan->policy, op, node);
         if (!node->late) node->late = why_late(ops, traits, plan, i);
         node->early = !node->late;
+        node->keeps_wait = node->early && op->flags & OP_HARMLESS_PROLOGUE;
         plan->early_starts += node->early;
         for (uint32_t edge = 0; node->early && edge < node->edge_count; edge++)
             plan->nodes[plan->edges[node->first_edge + edge]].feeds_early = true;

@@ -24,7 +24,7 @@ reel_status rl_plan(const struct op *ops, const struct conflicts *conflicts, con
 
 bool rl_plan_refit(struct plan *plan, const struct traits *traits, size_t index, const struct op *op) {
     struct node *node = &plan->nodes[index];
-    if (op->kind != OP_KERNEL || !(node->early || node->feeds_early)) return true;
+    if (op->kind != OP_KERNEL || rl_starts_early_as_is(op) || !(node->early || node->feeds_early)) return true;
     if (rl_block_threads(&op->shape) > op->kernel->early_block_threads) return false;
     node->trigger = rl_trigger_of(traits, &plan->policy, op, node);
     return true;

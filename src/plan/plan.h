@@ -14,13 +14,19 @@ struct node {
     uint32_t first_edge, edge_count; /* in plan.edges: the earlier nodes that it waits for. None is implied */
     uint8_t lane;                    /* the nodes of one lane never run at the same time */
     bool early;                      /* it is launched before those nodes have finished, and waits by itself */
+    bool keeps_wait;                 /* it is early, and waits only where its own code does */
     bool feeds_early;                /* an early node waits for it, and it has an early copy to trigger from */
     enum trigger trigger;
     const char *late; /* for a kernel that is not early: why */
 };
 
-static inline bool rl_needs_early_copy(const struct node *node) {
-    return node->early || node->trigger != TRIGGER_AT_END;
+/* On the user's word it waits by itself, so it can start early although it has no early copy. */
+static inline bool rl_starts_early_as_is(const struct op *op) {
+    return op->kind == OP_KERNEL && op->kernel->declined && op->shape.flags & REEL_LAUNCH_DEPENDENT;
+}
+
+static inline bool rl_needs_early_copy(const struct op *op, const struct node *node) {
+    return (node->early || node->trigger != TRIGGER_AT_END) && !rl_starts_early_as_is(op);
 }
 
 struct plan {

@@ -218,6 +218,7 @@ static reel_status check_early_copy(const struct verifier *verifier, size_t inde
         return fail_one(verifier, index, "takes part in an early start, which is switched off");
     if (!is_ordinary_kernel(op))
         return fail_one(verifier, index, "takes part in an early start, but is not an ordinary kernel");
+    if (rl_starts_early_as_is(op) && verifier->plan->nodes[index].trigger == TRIGGER_AT_END) return REEL_OK;
     if (op->kernel->declined) return fail_one(verifier, index, "takes part in an early start, but has no early copy");
     if (rl_block_threads(&op->shape) > op->kernel->early_block_threads)
         return fail_one(verifier, index, "takes part in an early start, but its block is too large for its early copy");
@@ -227,7 +228,8 @@ static reel_status check_early_copy(const struct verifier *verifier, size_t inde
 /* A kernel that feeds an early one counts even if it triggers at its end, since a new shape may move its trigger. */
 static bool may_run_early_copy(const struct verifier *verifier, size_t index) {
     const struct node *node = &verifier->plan->nodes[index];
-    return rl_needs_early_copy(node) || (node->feeds_early && verifier->ops[index].kind == OP_KERNEL);
+    return node->early || node->trigger != TRIGGER_AT_END ||
+           (node->feeds_early && verifier->ops[index].kind == OP_KERNEL);
 }
 
 static reel_status check_early_start(const struct verifier *verifier, size_t index) {
@@ -235,6 +237,9 @@ static reel_status check_early_start(const struct verifier *verifier, size_t ind
     if (may_run_early_copy(verifier, index)) TRY(check_early_copy(verifier, index));
     if (node->trigger != TRIGGER_AT_END && !node->feeds_early)
         return fail_one(verifier, index, "triggers, but feeds no early kernel");
+    if (node->keeps_wait && !(verifier->ops[index].flags & OP_HARMLESS_PROLOGUE))
+        return fail_one(verifier, index,
+                        "keeps its own wait, but what it does before that is not known to be harmless");
     if (node->early && !node->edge_count) return fail_one(verifier, index, "starts early, but waits for nothing");
     for (uint32_t i = 0; node->early && i < node->edge_count; i++) {
         uint32_t from = verifier->plan->edges[node->first_edge + i];

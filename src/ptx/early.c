@@ -1,9 +1,9 @@
 /* Makes early copies. Each waits before its first instruction, so it sees all that an ordinary launch would see, except
  * through the paths that the wait does not order. This file mends those paths or declines the kernel.
  *
- * A kernel's own griddepcontrol stays. Its waits come after Reel's and find nothing to wait for. Its trigger only lets
- * dependents be scheduled, and they wait in turn. Since every thread waits before it can end, a kernel that has
- * finished still implies that all those before it have. */
+ * A kernel's own griddepcontrol stays. Its waits come after Reel's and find nothing to wait for, unless the plan lets
+ * it skip Reel's. Its trigger only lets dependents be scheduled, and they wait in turn. Since every thread waits before
+ * it can end, a kernel that has finished still implies that all those before it have. */
 #include "ptx/early.h"
 
 #include "base/limits.h"
@@ -26,6 +26,20 @@ static const char wait_text[] = "\t.reg .u32 " WHEN ";\n"
                                 "\t@" WAITS_FIRST " griddepcontrol.wait;\n"
                                 "\t@" TRIGGERS " griddepcontrol.launch_dependents;\n"
                                 "\tgriddepcontrol.wait;\n";
+
+/* For a copy that may keep its own wait. With 6 it triggers after each wait of its own. */
+#define TRIGGERS_NOW "%triggers_now" PTX_EARLY_SUFFIX
+static const char optional_wait_text[] = "\t.reg .u32 " WHEN ";\n"
+                                         "\t.reg .pred " TRIGGERS ", " TRIGGERS_NOW ", " WAITS_FIRST ";\n"
+                                         "\tld.param.u32 " WHEN ", [" TRIGGER "];\n"
+                                         "\tsetp.ne.u32 " TRIGGERS ", " WHEN ", 0;\n"
+                                         "\tsetp.ne.and.u32 " TRIGGERS ", " WHEN ", 4, " TRIGGERS ";\n"
+                                         "\tsetp.ne.and.u32 " TRIGGERS_NOW ", " WHEN ", 6, " TRIGGERS ";\n"
+                                         "\tsetp.eq.u32 " WAITS_FIRST ", " WHEN ", 2;\n"
+                                         "\t@" WAITS_FIRST " griddepcontrol.wait;\n"
+                                         "\t@" TRIGGERS_NOW " griddepcontrol.launch_dependents;\n"
+                                         "\tsetp.lt.u32 " WAITS_FIRST ", " WHEN ", 4;\n"
+                                         "\t@" WAITS_FIRST " griddepcontrol.wait;\n";
 
 /* ---- Deciding ---- */
 
@@ -61,6 +75,7 @@ reel_status rl_ptx_early_judge(struct ptx_early *early, uint32_t function, const
         const struct ptx_mnemonic *mnemonic = &body->instructions.items[i].mnemonic;
         facts->effects |= rl_ptx_opcodes[mnemonic->opcode].effects;
         facts->acquires_maps |= mnemonic->opcode == PTX_OP_FENCE_TENSORMAP_ACQUIRE;
+        facts->may_keep_wait |= mnemonic->opcode == PTX_OP_GRIDDEPCONTROL_WAIT;
         early->needs_copy[function] |= is_non_coherent(mnemonic);
         if (is_gone_from_sm_90(mnemonic))
             decline(&early->declined, "its module has a warp instruction that sm_90 lacks");
@@ -68,6 +83,9 @@ reel_status rl_ptx_early_judge(struct ptx_early *early, uint32_t function, const
     for (size_t i = 0; i < body->operands.count; i++)
         if (body->operands.items[i].kind == PTX_SPECIAL && rl_span_begins(body->operands.items[i].text, "%envreg"))
             decline(&facts->declined, "it uses a cooperative grid");
+    /* A callee could end the thread before any wait, and the other proxies need their fence behind Reel's. */
+    if (facts->effects & (PTX_CALLS | PTX_TOUCHES_ANYTHING | PTX_BULK | PTX_MULTICAST | PTX_TENSOR_MAP))
+        facts->may_keep_wait = false;
     if (facts->effects & PTX_TEXTURE) decline(&facts->declined, "it reads a texture");
     if (facts->effects & PTX_SURFACE) decline(&facts->declined, "it uses a surface");
     if (!(facts->effects & PTX_TENSOR_MAP)) return REEL_OK;
@@ -142,6 +160,32 @@ static reel_status turn_into_copy(const struct ptx_early *early, struct ptx_body
     return rl_ptx_join(body, body->function.name, suffix, &body->function.name);
 }
 
+/* The printer takes only a mnemonic's text, so that may begin with a guard of the prologue's. */
+static reel_status add_waits_and_triggers(struct ptx_body *body, const struct ptx_instruction *originals,
+                                          size_t count) {
+    struct ptx_instruction wait = {rl_ptx_decode(rl_span_of("griddepcontrol.wait")), .guard = PTX_NONE}, trigger = wait;
+    trigger.mnemonic.text = rl_span_of("@" TRIGGERS " griddepcontrol.launch_dependents");
+    for (const struct ptx_instruction *original = originals; original < originals + count; original++) {
+        enum ptx_opcode opcode = original->mnemonic.opcode;
+        if (opcode == PTX_OP_RET || opcode == PTX_OP_EXIT)
+            TRY(PUSH(body->instructions, (struct ptx_instruction){wait.mnemonic, original->guard,
+                                                                  .guard_is_negated = original->guard_is_negated}));
+        TRY(PUSH(body->instructions, *original));
+        if (opcode == PTX_OP_GRIDDEPCONTROL_WAIT) TRY(PUSH(body->instructions, trigger));
+    }
+    return PUSH(body->instructions, wait);
+}
+
+/* Every thread must still wait before it ends. */
+static reel_status make_wait_optional(struct ptx_body *body) {
+    struct ptx_instruction *originals = body->instructions.items;
+    size_t count = body->instructions.count;
+    memset(&body->instructions, 0, sizeof body->instructions);
+    reel_status status = add_waits_and_triggers(body, originals, count);
+    free(originals);
+    return status;
+}
+
 /* The end of a kernel orders its writes before the next one's accesses through any proxy. The wait is not said to, so
  * a kernel that accesses memory through the async proxy or a multicast address gets that proxy's fence. */
 static void print_kernel(struct text *out, const struct ptx_body *body, uint32_t effects) {
@@ -157,7 +201,11 @@ reel_status rl_ptx_early_draft(struct ptx_early *early, uint32_t function, struc
     if (!body->function.is_kernel || early->declined || facts->declined) return REEL_OK;
     if (facts->effects & (PTX_CALLS | PTX_TOUCHES_ANYTHING)) return REEL_OK;
     TRY(turn_into_copy(early, body));
-    print_kernel(&facts->draft, body, facts->effects);
+    if (facts->may_keep_wait) TRY(make_wait_optional(body));
+    if (facts->may_keep_wait)
+        rl_ptx_print_function(&facts->draft, body, optional_wait_text);
+    else
+        print_kernel(&facts->draft, body, facts->effects);
     return facts->draft.failed ? REEL_OUT_OF_MEMORY : REEL_OK;
 }
 

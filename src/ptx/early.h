@@ -10,11 +10,14 @@
  * after it. */
 #define PTX_EARLY_SUFFIX PTX_RESERVED "early"
 
+/* A copy that `may_keep_wait` also takes this added. Then it waits only where its original does, and before it ends. */
+enum { PTX_KEEPS_WAIT = 4 };
+
 struct ptx_early_function {
     const char *declined; /* why no kernel that reaches it starts early */
     uint32_t effects;     /* of its instructions; once a kernel is decided, of its callees' too */
     bool may_use_global_maps, acquires_maps;
-    bool is_copied;
+    bool is_copied, may_keep_wait;
     struct text draft; /* its copy, if that could be written before its callees were known */
 };
 
@@ -28,7 +31,7 @@ struct ptx_early {
 /* These run in this order: each parsed body is judged and drafted, and each kernel decided right after rl_ptx_reach. */
 reel_status rl_ptx_early_begin(const struct ptx_outline *outline, struct ptx_early *out);
 reel_status rl_ptx_early_judge(struct ptx_early *early, uint32_t function, const struct ptx_body *body);
-/* Spares a kernel that calls nothing a second parse. It may change the body. */
+/* Writes the copy of a kernel that calls nothing, which spares it a second parse. It may change the body. */
 reel_status rl_ptx_early_draft(struct ptx_early *early, uint32_t function, struct ptx_body *body);
 /* Needs `needs_copy` spread by rl_ptx_mark_callers. Gives why the kernel has no early copy, or NULL. */
 const char *rl_ptx_early_decide(struct ptx_early *early, const struct ptx_uses *uses);

@@ -51,7 +51,7 @@ STAGE(ordering, 0) {
     SURVIVE(reel_stream_record(scene->stream, start));
     SURVIVE(reel_fill(scene->stream, word_of(scene->words, 0), reel_i32(3)));
     SURVIVE(reel_copy(other, word_of(scene->words, 1), word_of(scene->words, 0)));
-    SURVIVE(reel_call(other, count_call, &calls, (reel_arg[]){reel_inout(scene->words)}, 1));
+    SURVIVE(reel_call(other, count_call, &calls, (reel_arg[]){reel_inout(scene->words), reel_auto(scene->words)}, 2));
     SURVIVE(reel_stream_wait(other, start));
     SURVIVE(reel_stream_record(other, end));
     SURVIVE(reel_event_poll(start, REEL_FOREVER));

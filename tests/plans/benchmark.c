@@ -29,7 +29,7 @@ static void check_recording(const char *name, reel_graph handle) {
     rl_text_print(&text, "# The benchmark's \"%s\", whole. plans_benchmark writes this file.\n", name);
     print_input(&text, &call.device->backend->traits, graph->recording.ops.items, graph->recording.ops.count);
     size_t input_length = text.bytes.count;
-    print_plan(&text, &graph->replay.build->plan);
+    print_plan(&text, &graph->replay.build->schedule.plan);
     CHECK_OK(rl_leave(&call, REEL_OK));
 
     char *whole, *path = path_of(name);

@@ -20,16 +20,12 @@ const struct field TRAITS_FIELDS[] = {
 
 const struct field KERNEL_FIELDS[] = {{NUMBER(struct kernel, early_block_threads, 1024)}, {0}};
 
-const struct flag OP_FLAGS[] = {{"barrier", OP_BARRIER}, {0}};
-const struct flag LAUNCH_FLAGS[] = {{"cooperative", REEL_LAUNCH_COOPERATIVE}, {0}};
+const struct flag OP_FLAGS[] = {{"barrier", OP_BARRIER}, {"harmless", OP_HARMLESS_PROLOGUE}, {0}};
+const struct flag LAUNCH_FLAGS[] = {
+    {"cooperative", REEL_LAUNCH_COOPERATIVE}, {"dependent", REEL_LAUNCH_DEPENDENT}, {0}};
 const struct flag RANGE_FLAGS[] = {
-    {"r", RANGE_READ},
-    {"w", RANGE_WRITE},
-    {"a", RANGE_APART},
-    {"s", RANGE_OR_SAME},
-    {"c", RANGE_CONSTANT},
-    {"h", RANGE_HIDDEN},
-    {0},
+    {"r", RANGE_READ},     {"w", RANGE_WRITE},  {"a", RANGE_APART}, {"s", RANGE_OR_SAME},
+    {"c", RANGE_CONSTANT}, {"h", RANGE_HIDDEN}, {"u", RANGE_AUTO},  {0},
 };
 
 const struct field *op_fields(enum op_kind kind) {

@@ -145,7 +145,7 @@ static void check_early_start(const struct trial *trial, size_t index) {
     if (op->kind != OP_KERNEL) return;
     EXPECT(node->early == !node->late, index);
     EXPECT(!node->feeds_early || has_early_dependent(&trial->plan, index), index);
-    EXPECT(trial->traits.early_start || !rl_needs_early_copy(node), index);
+    EXPECT(trial->traits.early_start || !rl_needs_early_copy(op, node), index);
 }
 
 TEST(a_kernel_starts_early_only_where_that_is_safe_and_else_has_a_reason) {
@@ -158,7 +158,7 @@ static void check_one_line(const struct trial *trial, size_t op) {
 
 static void check_none_is_early(const struct trial *trial, size_t op) {
     const struct node *node = &trial->plan.nodes[op];
-    EXPECT(!rl_needs_early_copy(node) && !node->feeds_early, op);
+    EXPECT(!node->early && node->trigger == TRIGGER_AT_END && !node->feeds_early, op);
 }
 
 TEST(each_switch_turns_off_its_own_pass_and_as_written_both) {

@@ -143,10 +143,17 @@ TEST(a_body_that_is_declined_still_counts_for_the_addresses_that_it_takes) {
     check_declined(CALLEES ".entry odd() { .novel; mov.u64 x, far; }" KERNEL(SHAPE "call x, (), shape;"), "pointer");
 }
 
-TEST(a_kernel_keeps_its_own_griddepcontrol_behind_the_added_wait) {
-    CHECK_CONTAINS(rewrite(HEADER KERNEL("griddepcontrol.launch_dependents; st.u32 [x], a; @q griddepcontrol.wait;")),
-                   "\tgriddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;\n\tst.u32 [x], a;\n"
-                   "\t@q griddepcontrol.wait;");
+TEST(a_kernel_with_its_own_wait_can_skip_the_added_one_but_still_waits_before_it_ends) {
+    const char *copy = rewrite(HEADER KERNEL("@!q ret; griddepcontrol.wait; st.u32 [x], a;"));
+    CHECK_CONTAINS(copy, "\t@%waits_first" EARLY " griddepcontrol.wait;\n\t@!q griddepcontrol.wait;\n\t@!q ret;\n"
+                         "\tgriddepcontrol.wait;\n\t@%triggers" EARLY " griddepcontrol.launch_dependents;\n");
+    CHECK(module.kernels[0].may_keep_wait);
+}
+
+TEST(a_kernel_with_its_own_wait_that_calls_always_gets_the_added_one) {
+    CHECK_CONTAINS(rewrite(HEADER ".func f() { exit; }" KERNEL("call f; griddepcontrol.wait;")),
+                   "\tgriddepcontrol.wait;\n\tcall");
+    CHECK(!module.kernels[0].may_keep_wait);
 }
 
 TEST(each_proxy_that_a_kernel_or_its_callee_uses_is_fenced_after_the_wait) {

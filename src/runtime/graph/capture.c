@@ -141,7 +141,8 @@ static UNLOCKS reel_status discard(struct stream *stream) {
 
 static reel_status check_options(const reel_capture_options *options) {
     TRY(rl_check_reserved(options->reserved));
-    TRY(rl_check_flags("plan", options->plan, REEL_PLAN_AS_WRITTEN | REEL_PLAN_NO_BRANCHES | REEL_PLAN_NO_EARLY_START));
+    TRY(rl_check_flags("plan", options->plan,
+                       REEL_PLAN_AS_WRITTEN | REEL_PLAN_NO_BRANCHES | REEL_PLAN_NO_EARLY_START | REEL_PLAN_INFER));
     if ((unsigned)options->native_mode > REEL_NATIVE_GLOBAL)
         return FAIL(REEL_INVALID, "native_mode must be from 0 to %d, but is %d", REEL_NATIVE_GLOBAL,
                     (int)options->native_mode);

@@ -53,15 +53,15 @@ reel_status rl_graph_create(struct device *device, struct recording recording, c
 static reel_status get_info(const struct graph *graph, reel_graph_info *out) {
     const struct build *build = graph->replay.build;
     TRY(NOT_NULL(out));
-    *out = (reel_graph_info){.nodes = build->plan.count,
-                             .lanes = build->plan.lanes,
-                             .early_starts = build->plan.early_starts,
+    *out = (reel_graph_info){.nodes = build->schedule.plan.count,
+                             .lanes = build->schedule.plan.lanes,
+                             .early_starts = build->schedule.plan.early_starts,
                              .bytes_held = graph->bytes_held + build->object.bytes,
                              .launches = graph->launches,
                              .patches = graph->patches,
                              .rebuilds = graph->rebuilds};
     if (graph->exported.build) out->bytes_held += graph->exported.build->object.bytes;
-    for (size_t i = 0; i < build->plan.count; i++) out->ops += graph->recording.ops.items[i].kind != OP_CASE;
+    for (size_t i = 0; i < build->schedule.plan.count; i++) out->ops += graph->recording.ops.items[i].kind != OP_CASE;
     return REEL_OK;
 }
 

@@ -1,7 +1,6 @@
 /* A graph's launch: its ticket and claims, and bringing its replay up to date. */
 #include "runtime/graph/launch.h"
 
-#include "ir/compare.h"
 #include "runtime/core/observer.h"
 #include "runtime/graph/change.h"
 #include "runtime/stream/submit.h"
@@ -53,72 +52,30 @@ static reel_status claim(struct ticket *ticket, struct graph *graph, bool runs_o
     return REEL_OK;
 }
 
-/* Gives the replay's ops their changes, and leaves their nodes to be patched or built. */
-static void assign_ops(struct replay *replay, const struct update *update, size_t from) {
-    for (size_t i = from; i < update->changes.ops.count; i++) {
-        struct op *op = &replay->recording.ops.items[update->changes.ops.items[i]];
-        rl_op_assign(op, &update->ops.ops.items[i]);
-        op->flags |= OP_UNKNOWN;
-    }
-}
-
-static WITHOUT_LOCK bool has_same_conflicts(const struct replay *replay) {
-    struct conflicts conflicts;
-    if (rl_conflicts_find(replay->recording.ops.items, replay->recording.ops.count, &conflicts) != REEL_OK)
-        return false;
-    bool same = rl_conflicts_equal(&conflicts, &replay->build->conflicts);
-    rl_conflicts_free(&conflicts);
-    return same;
-}
-
-/* The way for a few changes that keep the conflicts. The replay's ops get all of them, also if a patch is refused. */
-static WITHOUT_LOCK bool patch_changed_nodes(struct replay *replay, const struct update *update, uint64_t *patches) {
-    for (size_t i = 0; i < update->changes.ops.count; i++) {
-        if (rl_replay_patch(replay, update->changes.ops.items[i], &update->ops.ops.items[i], patches)) continue;
-        assign_ops(replay, update, i);
-        return false;
-    }
-    return true;
-}
-
-static WITHOUT_LOCK bool patch_any_nodes(struct replay *replay, const struct update *update, uint64_t *patches) {
-    assign_ops(replay, update, 0);
-    bool patched = has_same_conflicts(replay);
-    for (size_t i = 0; patched && i < replay->recording.ops.count; i++)
-        patched = rl_replay_patch(replay, i, &replay->recording.ops.items[i], patches);
-    return patched;
-}
-
-static UNLOCKS reel_status update_replay(struct ticket *ticket, struct graph *graph, const struct update *update) {
-    struct device *device = graph->object.device;
-    bool looks_at_all = graph->is_behind || update->changes.conflicts_may_differ;
-    uint64_t patches = 0;
-    if (!looks_at_all && !update->changes.ops.count) return REEL_OK;
-    rl_unlock(device);
-    bool patched = (looks_at_all ? patch_any_nodes : patch_changed_nodes)(&graph->replay, update, &patches);
-    rl_lock(device);
-    graph->patches += patches;
-    device->counters.patches += patches;
-    graph->is_behind = !patched;
-    if (patched) return REEL_OK;
-    TRY(rl_replay_build(device, &graph->replay, ticket->timeline));
-    graph->is_behind = false;
+/* If the nodes cannot follow, the replay's ops still take the changes, since no later launch has them. */
+static UNLOCKS reel_status update_replay(struct ticket *ticket, struct graph *graph, const struct update *update,
+                                         reel_status begun) {
+    struct replay *replay = &graph->replay;
+    struct revision revision = {update->ops.ops.items, update->changes.ops.items, .count = update->changes.ops.count,
+                                .keeps_overlaps = !update->changes.conflicts_may_differ};
+    bool is_patched = begun == REEL_OK && rl_replay_update(replay, &revision, &graph->patches) == UPDATE_PATCHED;
+    rl_guards_free(&revision.guards);
+    if (is_patched) return REEL_OK;
+    rl_revise(replay->recording.ops.items, &revision);
+    if (revision.count) replay->needs_all_patched = true;
+    TRY(begun);
+    TRY(rl_replay_build(graph->object.device, replay, ticket->timeline));
     graph->rebuilds++;
-    device->counters.rebuilds++;
+    graph->object.device->counters.rebuilds++;
     return REEL_OK;
 }
 
-/* Changes that were taken must reach the replay even if the ticket fails to begin, since no later launch has them. */
 static UNLOCKS reel_status run_in_turn(struct stream *stream, struct graph *graph, const struct graph_action *action) {
     struct update update = {0};
     struct ticket ticket;
     rl_ticket_take(&ticket, stream->timeline, 1);
     reel_status status = rl_ticket_begin(&ticket, claim(&ticket, graph, action->runs_ops, &update));
-    if (status != REEL_OK && update.changes.ops.count) {
-        assign_ops(&graph->replay, &update, 0);
-        graph->is_behind = true;
-    }
-    if (status == REEL_OK) status = update_replay(&ticket, graph, &update);
+    status = update_replay(&ticket, graph, &update, status);
     if (status == REEL_OK) status = action->run(action, &ticket, graph);
     graph->launches += status == REEL_OK && action->runs_ops;
     free(update.changes.ops.items);

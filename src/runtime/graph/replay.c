@@ -1,7 +1,6 @@
 /* Builds, patches and launches a plan on the device. */
 #include "runtime/graph/replay.h"
 
-#include "ir/compare.h"
 #include "runtime/core/observer.h"
 #include "runtime/stream/reclaim.h"
 #include "runtime/stream/tracker.h"
@@ -22,22 +21,21 @@ void rl_replay_free(struct replay *replay) {
 static UNLOCKS reel_status destroy(struct object *object) {
     struct build *build = (struct build *)object;
     struct device *device = object->device;
-    rl_conflicts_free(&build->conflicts);
-    rl_plan_free(&build->plan);
+    rl_schedule_free(&build->schedule);
     return build->executable ? UNLOCKED(device, device->calls->executable_destroy(build->executable)) : REEL_OK;
 }
 
-static WITHOUT_LOCK reel_status make_plan(const struct replay *replay, struct build *build) {
-    const struct device *device = build->object.device;
-    const struct op *ops = replay->recording.ops.items;
-    TRY(rl_conflicts_find(ops, replay->recording.ops.count, &build->conflicts));
-    struct policy policy = rl_default_policy(&device->backend->traits, replay->options.plan | device->plan_switches);
-    return rl_plan(ops, &build->conflicts, &device->backend->traits, &policy, &build->plan);
+struct planning rl_planning(const struct device *device, uint32_t switches) {
+    struct backend *backend = device->backend;
+    return (struct planning){&backend->traits,
+                             rl_default_policy(&backend->traits, switches | device->plan_switches),
+                             {backend, switches & REEL_PLAN_INFER ? device->calls->find_allocation : NULL},
+                             device->checking};
 }
 
 static UNLOCKS reel_status make_executable(const struct replay *replay, struct build *build) {
     struct device *device = build->object.device;
-    struct build_input input = {replay->recording.ops.items, &build->plan, replay->options.native_flags,
+    struct build_input input = {replay->recording.ops.items, &build->schedule.plan, replay->options.native_flags,
                                 replay->only_on};
     struct executable *executable = NULL;
     size_t bytes = 0;
@@ -48,7 +46,10 @@ static UNLOCKS reel_status make_executable(const struct replay *replay, struct b
 }
 
 static UNLOCKS reel_status make_build(const struct replay *replay, struct build *build, const struct timeline *own) {
-    TRY(UNLOCKED(build->object.device, make_plan(replay, build)));
+    const struct recording *recording = &replay->recording;
+    struct planning planning = rl_planning(build->object.device, replay->options.plan);
+    TRY(UNLOCKED(build->object.device,
+                 rl_schedule(recording->ops.items, recording->ops.count, &planning, &build->schedule)));
     if (!replay->recording.ops.count) return REEL_OK;
     reel_status status = make_executable(replay, build);
     if (status != REEL_OUT_OF_MEMORY) return status;
@@ -68,22 +69,28 @@ reel_status rl_replay_build(struct device *device, struct replay *replay, const 
         replay->recording.ops.items[i].flags &= ~(uint32_t)OP_UNKNOWN;
     DROP(replay->build);
     replay->build = build;
+    replay->needs_all_patched = false;
     device->counters.builds++;
     return REEL_OK;
 }
 
-bool rl_replay_patch(struct replay *replay, size_t index, const struct op *op, uint64_t *patches) {
-    struct build *build = replay->build;
-    const struct backend *backend = build->object.device->backend;
-    struct op *old = &replay->recording.ops.items[index];
-    if (!rl_same_node(old, op)) {
-        old->flags |= OP_UNKNOWN;
-        if (!rl_plan_refit(&build->plan, &backend->traits, index, op)) return false;
-        if (backend->calls->patch(build->executable, index, op, &build->plan.nodes[index]) != REEL_OK) return false;
-        ++*patches;
-    }
-    rl_op_assign(old, op);
-    return true;
+static WITHOUT_LOCK reel_status patch(struct patched_ops *target, size_t index, const struct op *op) {
+    const struct build *build = CONTAINER_OF(target->schedule, struct build, schedule);
+    return build->object.device->calls->patch(build->executable, index, op, &build->schedule.plan.nodes[index]);
+}
+
+enum update_result rl_replay_update(struct replay *replay, struct revision *revision, uint64_t *patches) {
+    struct device *device = replay->build->object.device;
+    struct patched_ops target = {replay->recording.ops.items, &replay->build->schedule, replay->needs_all_patched,
+                                 .patch = patch};
+    if (!revision->count && !replay->needs_all_patched) return UPDATE_PATCHED;
+    rl_unlock(device);
+    enum update_result result = rl_update(&target, revision);
+    rl_lock(device);
+    if (result == UPDATE_PATCHED) replay->needs_all_patched = false;
+    if (patches) *patches += target.patches;
+    device->counters.patches += target.patches;
+    return result;
 }
 
 static UNLOCKS reel_status queue(struct ticket *ticket, struct build *build,

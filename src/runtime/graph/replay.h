@@ -1,18 +1,16 @@
-/* A replay is a list of ops that has been planned and built. Graphs and steps both launch through one, and change it
- * in the same way: they patch the nodes that differ while the conflicts are the same, and otherwise build again.
- *
- * One thread at a time changes or launches a replay, in the turn of a ticket. */
+/* A replay is a list of ops that has been planned and built. Graphs and steps both launch through one. One thread at a
+ * time changes or launches it, in the turn of a ticket. */
 #ifndef REEL_RUNTIME_GRAPH_REPLAY_H
 #define REEL_RUNTIME_GRAPH_REPLAY_H
 
 #include "ir/recording.h"
+#include "plan/update.h"
 #include "runtime/stream/ticket.h"
 
 /* It is an object of its own because it must outlive its launches. */
 struct build {
     struct object object;
-    struct conflicts conflicts;
-    struct plan plan;
+    struct schedule schedule;
     struct executable *executable; /* NULL if there are no ops */
 };
 
@@ -22,16 +20,18 @@ struct replay {
     reel_capture_options options;
     struct queue *only_on; /* as in struct build_input */
     struct build *build;
+    bool needs_all_patched; /* as in struct patched_ops */
 };
+
+struct planning rl_planning(const struct device *device, uint32_t switches);
 
 /* Copies the ops into a zeroed replay. It needs the lock only if the recording holds what its ops use. */
 reel_status rl_replay_set_ops(struct replay *replay, const struct op *ops, size_t count);
 void rl_replay_free(struct replay *replay);
 /* Plans and builds its ops. After a failure it has the build that it had. `own` is as for rl_make_room. */
 UNLOCKS reel_status rl_replay_build(struct device *device, struct replay *replay, const struct timeline *own);
-/* Makes one op and its node like another op of the same structure, and counts it if the node needed a patch. False if
- * that was refused: then the replay keeps its op, marked OP_UNKNOWN. */
-WITHOUT_LOCK bool rl_replay_patch(struct replay *replay, size_t index, const struct op *op, uint64_t *patches);
+/* Runs rl_update, and adds the patches to `patches`, which may be NULL, and to the device's. */
+UNLOCKS enum update_result rl_replay_update(struct replay *replay, struct revision *revision, uint64_t *patches);
 
 /* `graph` is NULL for a step. */
 UNLOCKS reel_status rl_replay_launch(struct ticket *ticket, const struct replay *replay, const struct object *graph);

@@ -36,7 +36,6 @@ struct graph {
     bool has_claims;
 
     struct replay replay;
-    bool is_behind; /* a launch has failed to bring the replay's nodes up to date with its ops */
     uint64_t launches, patches, rebuilds;
 
     struct replay exported; /* for reel_graph_get_native, where the other will not do */

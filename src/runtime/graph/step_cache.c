@@ -10,7 +10,6 @@ enum {
     MAX_GRAPHS = 512,
     MAX_VARIANTS = 8, /* graphs of one structure */
     MAX_HISTORY = 4096,
-    LIBRARY_PATCH_COST = 8, /* in kernel patches, since the call must be captured again */
 };
 
 /* In the history: a graph for this hash would not fit the cache. */
@@ -18,8 +17,8 @@ enum {
 
 struct cached_graph {
     struct replay replay;
-    uint64_t structure, earned_by; /* hashes: of its structure, and the one in the history for which it was built */
-    uint64_t used_at, refused_at;  /* serials */
+    uint64_t structure, history_key; /* hashes. The second is the one in the history for which it was built */
+    uint64_t used_at, tried_at;      /* serials */
     size_t bytes;
 };
 
@@ -30,6 +29,7 @@ struct round {
     size_t count;
     uint64_t structure, key;    /* the second also tells it from kept graphs whose ranges overlap in another way */
     bool was_refused;           /* a patch, by some graph of its structure */
+    struct revision revision;   /* of the graph that is being tried */
     uint64_t times_with_values; /* 0 until it has been counted */
 };
 
@@ -46,7 +46,7 @@ static void evict(struct step_cache *cache, size_t index) {
     cache->graphs.items[index] = cache->graphs.items[--cache->graphs.count];
     cache->bytes -= graph->bytes;
     cache->timeline->object.device->counters.step_evictions++;
-    rl_map_remove(&cache->history, graph->earned_by);
+    rl_map_remove(&cache->history, graph->history_key);
     discard(graph);
 }
 
@@ -94,7 +94,7 @@ static size_t stalest(const struct step_cache *cache, const uint64_t *structure,
 
 static void keep(struct step_cache *cache, struct cached_graph *graph) {
     if (graph->bytes > cache->byte_limit) {
-        (void)rl_map_put(&cache->history, graph->earned_by, TOO_LARGE);
+        (void)rl_map_put(&cache->history, graph->history_key, TOO_LARGE);
         cache->timeline->object.device->counters.step_evictions++;
         discard(graph);
         return;
@@ -111,59 +111,25 @@ static void keep(struct step_cache *cache, struct cached_graph *graph) {
 
 struct step_match {
     struct cached_graph *graph;
-    size_t cost; /* of the patches */
-    bool same_ranges;
-    size_t begin, end; /* the ops outside these are the same in every way */
+    struct difference difference;
 };
 
-/* A node that was refused a patch is likely to take its old values back, so those cost nothing here. */
-static size_t patch_cost(const struct op *old, const struct op *new) {
-    if (rl_same_arguments(old, new)) return 0;
-    return rl_op_is_library_call(new) ? LIBRARY_PATCH_COST : 1;
-}
-
-static bool compare(const struct round *round, struct cached_graph *graph, struct step_match *out) {
-    *out = (struct step_match){.graph = graph, .same_ranges = true};
-    if (graph->structure != round->structure || graph->replay.recording.ops.count != round->count) return false;
-    if (graph->refused_at == round->ticket->last) return false;
-    for (size_t i = 0; i < round->count; i++) {
-        const struct op *old = &graph->replay.recording.ops.items[i], *new = &round->ops[i];
-        if (rl_same_recorded(old, new)) continue;
-        if (!rl_same_structure(old, new)) return false;
-        out->cost += patch_cost(old, new);
-        out->same_ranges &= rl_same_ranges(old, new);
-        if (!out->end) out->begin = i;
-        out->end = i + 1;
-    }
-    return true;
-}
-
-static bool is_closer(struct step_match a, struct step_match b) {
-    return !b.graph || a.cost < b.cost || (a.cost == b.cost && a.graph->used_at > b.graph->used_at);
-}
-
-/* With `conflicts`, only among the graphs whose plans keep them. */
-static struct step_match closest(const struct round *round, const struct conflicts *conflicts) {
-    struct step_match best = {0}, match;
+/* Among those that this round has not tried. */
+static struct step_match closest(const struct round *round) {
+    struct step_match best = {0};
     for (size_t i = 0; i < round->cache->graphs.count; i++) {
         struct cached_graph *graph = round->cache->graphs.items[i];
-        if (!compare(round, graph, &match) || !is_closer(match, best)) continue;
-        if (!conflicts || rl_conflicts_equal(conflicts, &graph->replay.build->conflicts)) best = match;
+        const struct recording *old = &graph->replay.recording;
+        struct difference found;
+        if (graph->structure != round->structure || old->ops.count != round->count ||
+            graph->tried_at == round->ticket->last ||
+            !rl_find_difference(old->ops.items, round->ops, round->count, &found))
+            continue;
+        if (!best.graph || found.cost < best.difference.cost ||
+            (found.cost == best.difference.cost && graph->used_at > best.graph->used_at))
+            best = (struct step_match){graph, found};
     }
     return best;
-}
-
-static UNLOCKS struct step_match find_match(struct round *round) {
-    struct device *device = round->cache->timeline->object.device;
-    struct step_match match = closest(round, NULL);
-    struct conflicts conflicts;
-    if (!match.graph || match.same_ranges) return match;
-    if (UNLOCKED(device, rl_conflicts_find(round->ops, round->count, &conflicts)) != REEL_OK)
-        return (struct step_match){0};
-    if (!rl_conflicts_equal(&conflicts, &match.graph->replay.build->conflicts)) match = closest(round, &conflicts);
-    if (!match.graph) round->key ^= rl_conflicts_hash(&conflicts);
-    rl_conflicts_free(&conflicts);
-    return match;
 }
 
 /* ---- When to build. A build costs about as much as an eager round, so only what repeats gets one. ---- */
@@ -185,7 +151,7 @@ static bool has_come_with_these_values(struct round *round) {
 /* A body that swaps its buffers comes back to the same values, and a graph for each way is cheaper than patching. */
 static bool wants_own_variant(struct round *round, struct step_match match) {
     size_t variants;
-    if (match.cost < LIBRARY_PATCH_COST || match.cost < round->count / 2) return false;
+    if (match.difference.cost < LIBRARY_PATCH_COST || match.difference.cost < round->count / 2) return false;
     stalest(round->cache, &round->structure, &variants);
     return variants < MAX_VARIANTS && round->cache->bytes + match.graph->bytes <= round->cache->byte_limit &&
            has_come_with_these_values(round);
@@ -203,18 +169,15 @@ static bool is_worth_building(struct round *round) {
 /* ---- Launching ---- */
 
 static UNLOCKS bool patch(struct round *round, struct step_match match) {
-    struct device *device = round->cache->timeline->object.device;
-    uint64_t patches = 0;
-    size_t i = match.begin;
-    if (!match.end) return true;
-    rl_unlock(device);
-    while (i < match.end && rl_replay_patch(&match.graph->replay, i, &round->ops[i], &patches)) i++;
-    rl_lock(device);
-    device->counters.patches += patches;
-    if (i == match.end) return true;
-    match.graph->refused_at = round->ticket->last;
-    round->was_refused = true;
-    return false;
+    struct difference difference = match.difference;
+    round->revision = (struct revision){round->ops + difference.first, NULL, difference.first, difference.count, false,
+                                        round->revision.guards};
+    match.graph->tried_at = round->ticket->last;
+    enum update_result result = rl_replay_update(&match.graph->replay, &round->revision, NULL);
+    round->was_refused |= result == UPDATE_PATCH_REFUSED;
+    if (result == UPDATE_GUARD_FAILED && round->revision.guards.conflicts.count)
+        round->key = round->structure ^ rl_guards_hash(&round->revision.guards);
+    return result == UPDATE_PATCHED;
 }
 
 static UNLOCKS reel_status launch(const struct round *round, struct cached_graph *graph) {
@@ -225,7 +188,7 @@ static UNLOCKS reel_status launch(const struct round *round, struct cached_graph
 static UNLOCKS reel_status build(const struct round *round, struct cached_graph *graph) {
     struct step_cache *cache = round->cache;
     *graph = (struct cached_graph){
-        {.only_on = cache->timeline->queue}, .structure = round->structure, .earned_by = round->key};
+        {.only_on = cache->timeline->queue}, .structure = round->structure, .history_key = round->key};
     TRY(RESERVE(cache->graphs, cache->graphs.count + 1));
     TRY(rl_replay_set_ops(&graph->replay, round->ops, round->count));
     TRY(rl_replay_build(cache->timeline->object.device, &graph->replay, cache->timeline));
@@ -248,9 +211,9 @@ static UNLOCKS bool build_and_launch(const struct round *round) {
 /* A refusal costs far less than a build, so the other graphs of the structure are tried first. */
 static UNLOCKS bool launch_as_graph(struct round *round) {
     struct counters *counters = &round->cache->timeline->object.device->counters;
-    struct step_match match = find_match(round);
+    struct step_match match = closest(round);
     bool wants_variant = match.graph && wants_own_variant(round, match);
-    for (; match.graph && !wants_variant; match = find_match(round)) {
+    for (; match.graph && !wants_variant; match = closest(round)) {
         if (!patch(round, match)) continue;
         counters->step_hits++;
         rl_map_remove(&round->cache->history, ~round->structure);
@@ -268,6 +231,7 @@ reel_status rl_step_cache_run(struct step_cache *cache, struct ticket *ticket, c
     size_t count = recording->ops.count;
     uint64_t structure = rl_structure_hash(ops, count);
     struct round round = {cache, ticket, ops, count, structure, .key = structure};
-    if (count && !cache->timeline->object.device->checking && launch_as_graph(&round)) return REEL_OK;
-    return rl_run_ops(ticket, ops, count, NULL);
+    bool is_launched = count && !cache->timeline->object.device->checking && launch_as_graph(&round);
+    rl_guards_free(&round.revision.guards);
+    return is_launched ? REEL_OK : rl_run_ops(ticket, ops, count, NULL);
 }

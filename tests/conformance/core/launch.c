@@ -112,7 +112,7 @@ TEST(a_bad_shape_is_refused) {
         {{.grid = {3, 1, 1}, .block = {1, 1, 1}, .cluster = {2, 1, 1}}, "must divide"},
         {{.grid = {2, 1, 1}, .block = {1, 1, 1}, .cluster = {2, 0, 0}}, "2 x 0 x 0"},
         {{.grid = {1, 1, 1}, .block = {1, 1, 1}, .shared_bytes = UINT32_MAX}, "4294967295"},
-        {{.grid = {1, 1, 1}, .block = {1, 1, 1}, .flags = 2}, "flags"},
+        {{.grid = {1, 1, 1}, .block = {1, 1, 1}, .flags = 4}, "flags"},
         {{.grid = {1, 1, 1}, .block = {1, 1, 1}, .reserved[2] = 1}, "reserved"},
     };
     struct fixture f = fixture_open();

@@ -165,10 +165,14 @@ static struct block {
 } * blocks;
 static size_t bytes_used;
 
-bool is_device_memory(const void *address, size_t size) {
+static const struct block *block_of(const void *address, size_t size) {
     for (const struct block *block = blocks; block; block = block->next)
-        if (size <= block->size && (uintptr_t)address - (uintptr_t)block->address <= block->size - size) return true;
-    return false;
+        if (size <= block->size && (uintptr_t)address - (uintptr_t)block->address <= block->size - size) return block;
+    return NULL;
+}
+
+bool is_device_memory(const void *address, size_t size) {
+    return block_of(address, size) != NULL;
 }
 
 static CUresult allocate(enum source source, size_t size, void *out) {
@@ -259,8 +263,23 @@ CUresult cuMemsetD8Async(CUdeviceptr pointer, unsigned char value, size_t size, 
 
 CUresult cuPointerGetAttribute(void *out, CUpointer_attribute attribute, CUdeviceptr pointer) {
     ENTER();
-    REQUIRE(attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER);
-    if (!is_device_memory(as_address(pointer), 1)) return CUDA_ERROR_INVALID_VALUE;
-    *(CUdeviceptr *)out = pointer;
+    const struct block *block = block_of(as_address(pointer), 1);
+    if (!block) return CUDA_ERROR_INVALID_VALUE;
+    switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: *(CUdeviceptr *)out = pointer; break;
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)out = block->source == PINNED ? 1 : CU_MEMORYTYPE_DEVICE; break;
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE: *(unsigned *)out = block->source == PLAIN; break;
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: *(const void **)out = block->source == POOLED ? &blocks : NULL; break;
+    default: *(unsigned *)out = 0;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr *out_begin, size_t *out_size, CUdeviceptr pointer) {
+    ENTER();
+    const struct block *block = block_of(as_address(pointer), 1);
+    if (!block) return CUDA_ERROR_NOT_FOUND;
+    *out_begin = (uintptr_t)block->address;
+    *out_size = block->size;
     return CUDA_SUCCESS;
 }

@@ -1,0 +1,65 @@
+/* The first pass: it gives each op the ranges that the later passes go by. A declaration is never narrowed. The range
+ * of a reel_auto shrinks to the kernel's footprint, and under REEL_PLAN_INFER a raw launch gets ranges for its barrier.
+ */
+#ifndef REEL_PLAN_FOOTPRINTS_H
+#define REEL_PLAN_FOOTPRINTS_H
+
+#include "ir/op.h"
+#include "ptx/footprint.h"
+
+struct backend;
+
+struct allocation {
+    uintptr_t begin, end;
+    /* It is this device's own memory, at its only address. Any other may be seen or changed while a kernel runs. */
+    bool is_private;
+};
+
+/* How to look up what a raw launch points to. A zeroed one leaves raw launches barriers. */
+struct allocation_finder {
+    struct backend *backend;
+    /* Gives a zeroed allocation for an address that lies in none. */
+    reel_status (*find)(struct backend *backend, uintptr_t address, struct allocation *out);
+};
+
+/* A zeroed one is empty, and it can be used for one op after another. */
+struct op_footprint {
+    ARRAY(struct range) ranges;   /* the op's own in their places, with what it reads of a reel_auto; then the others */
+    ARRAY(struct range) prologue; /* what it may touch before its own griddepcontrol.wait */
+    bool is_barrier;
+    bool has_unknown_prologue;
+    struct ptx_footprint extents;
+};
+
+/* For a kernel with code. The words that hold its declared ranges are the pointers. */
+struct ptx_launch rl_op_launch(const struct op *op, const struct ptx_kernel_facts *facts);
+
+static inline bool rl_op_has_auto(const struct op *op) {
+    for (uint32_t i = 0; op->kind == OP_KERNEL && op->kernel->code && i < op->range_count; i++)
+        if (op->ranges[i].flags & RANGE_AUTO) return true;
+    return false;
+}
+
+/* Takes RANGE_WRITE from each reel_auto that the kernel never writes, whatever its other arguments are. */
+reel_status rl_narrow_directions(struct op *op);
+
+/* For a kernel with code. */
+reel_status rl_find_footprint(const struct op *op, const struct allocation_finder *finder, struct op_footprint *out);
+void rl_op_footprint_free(struct op_footprint *footprint);
+
+/* The ops as the passes see them. */
+struct traced_ops {
+    const struct op *ops; /* the given ones, if nothing changes */
+    struct op *copies;
+    ARRAY(struct range) ranges;
+    bool has_raw_ranges; /* which stay where they are when buffers are bound */
+};
+
+/* Free `out` afterwards, also on failure. */
+reel_status rl_trace_ops(const struct op *ops, size_t count, const struct allocation_finder *finder,
+                         struct traced_ops *out);
+/* Makes sure that there are copies, whose flags a pass may change. */
+reel_status rl_copy_traced_ops(struct traced_ops *traced, size_t count);
+void rl_traced_ops_free(struct traced_ops *traced);
+
+#endif
