@@ -12,7 +12,7 @@ typedef struct reel_device_options {
     /* "cuda", "cuda:N", "cuda:current" or "cpu". NULL reads REEL_DEVICE, else takes the
      * first GPU, else the CPU. A GPU that is there but broken is an error. */
     const char *spec;
-    bool check; /* check mode, slow; REEL_CHECK=1 turns it on too */
+    bool check; /* check mode, which runs each op alone and tests its declarations; REEL_CHECK=1 turns it on too */
     uint64_t reserved[4];
 } reel_device_options;
 

@@ -22,7 +22,7 @@ typedef enum reel_status {
     REEL_OUT_OF_MEMORY,  /* on the device or the host; the call may be tried again */
     REEL_COMPILE_FAILED, /* the message holds the compiler's log */
     REEL_CAPTURE_FAILED, /* a call that a capture cannot hold */
-    REEL_CHECK_FAILED,   /* check mode caught a false declaration */
+    REEL_CHECK_FAILED,   /* check mode caught a false declaration, in a kernel's code or in what an op changed */
     REEL_DRIVER_FAILED,  /* the driver or a vendor library said no */
     REEL_DEVICE_LOST,    /* a fault that only a new process clears */
     REEL_IO_FAILED,      /* a file cannot be read or written */

@@ -67,8 +67,10 @@ static UNLOCKS reel_status prepare(struct watch *watch, const struct op *op) {
     struct device *device = watch->timeline->object.device;
     struct byte_set reached = {0}, writable = {0};
     if (op->kind == OP_KERNEL) TRY(check_values(device, op));
-    reel_status status = rl_byte_set_add_declared(&writable, op, RANGE_WRITE);
-    if (status == REEL_OK) status = rl_byte_set_add(&reached, 0, UINT64_MAX);
+    reel_status status = rl_byte_set_add_declared(&writable, op, WRITABLE);
+    bool has_code = op->kind == OP_KERNEL && op->kernel->code;
+    if (status == REEL_OK)
+        status = has_code ? rl_check_footprint(device, op, &reached) : rl_byte_set_add(&reached, 0, UINT64_MAX);
     for (const struct range *range = op->ranges; status == REEL_OK && range < op->ranges + op->range_count; range++)
         if (is_first_argument_in_its_buffer(op, range))
             status = watch_buffer(watch, rl_buffer_of(range->owner), &reached, &writable);

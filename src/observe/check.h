@@ -3,6 +3,10 @@
 #define REEL_OBSERVE_CHECK_H
 
 #include "observe/state.h"
+#include "ptx/footprint.h"
+
+/* The flags of the ranges that an op may write, and may read. Reading a reel_out slice races with nothing. */
+enum { WRITABLE = RANGE_WRITE | RANGE_AUTO, READABLE = WRITABLE | RANGE_READ };
 
 /* A slice that the user named in the call. */
 static inline bool rl_is_argument(const struct range *range) {
@@ -80,6 +84,18 @@ UNLOCKS reel_status rl_watch_find_change(struct watch *watch, struct change *out
 /* Frees it, and passes the status on. */
 UNLOCKS reel_status rl_watch_end(struct watch *watch, reel_status status);
 
+/* ---- Footprints (check_footprint.c) ---- */
+
+/* An access that a kernel is sure to make, and was not declared. */
+struct offence {
+    struct ptx_witness witness;
+    const struct ptx_base *base; /* or NULL */
+    uint64_t first;              /* the address of its first byte that is not allowed */
+};
+
+/* For a kernel that has code. Fails if it has an offence, and else adds all that it may write to `reached`. */
+UNLOCKS reel_status rl_check_footprint(struct device *device, const struct op *op, struct byte_set *reached);
+
 /* ---- Messages (check_blame.c) ---- */
 
 struct phrase {
@@ -91,7 +107,10 @@ struct phrase rl_culprit(const struct op *op);
 size_t rl_argument_number(const struct op *op, size_t parameter);
 /* A buffer that the program still has, or NULL. */
 const struct buffer *rl_buffer_at(const struct device *device, uintptr_t address);
+/* The buffer of one of the op's arguments, or NULL. */
+const struct buffer *rl_declared_buffer_at(const struct op *op, uintptr_t address);
 /* Fails for a write to a byte of a declared buffer that is not declared writable. */
 reel_status rl_blame_write(const struct op *op, const struct buffer *buffer, size_t offset);
+reel_status rl_blame_offence(const struct device *device, const struct op *op, const struct offence *offence);
 
 #endif

@@ -77,3 +77,15 @@ TEST_ALONE(a_download_that_fails_leaves_no_false_copy_of_a_chunk) {
         CHECK_FAILS(store(offset), REEL_CHECK_FAILED, numeral("first at byte ", offset + 1).text);
     rig_close(f);
 }
+
+TEST_ALONE(check_mode_compares_nothing_for_a_kernel_that_stays_inside_and_does_not_run_one_that_leaves) {
+    open_checked();
+    reel_kernel add = rig_kernel(f, "add");
+    size_t launches = shim->calls_of("cuLaunchKernelEx"), downloads = shim->calls_of("cuMemcpyAsync");
+    CHECK_OK(launch_add(f.stream, add, word_of(arena, 1), word_of(arena, 0), reel_u32(1)));
+    CHECK_FAILS(launch_add(f.stream, add, reel_slice(arena, 8, 2), word_of(arena, 0), reel_u32(1)), REEL_CHECK_FAILED,
+                "wrote outside", "first at byte 10 of");
+    CHECK_EQUAL(shim->calls_of("cuLaunchKernelEx"), launches + 1);
+    CHECK_EQUAL(shim->calls_of("cuMemcpyAsync"), downloads);
+    rig_close(f);
+}
