@@ -10,6 +10,7 @@
 #include "image/image.h"
 #include "observe/description.h"
 #include "ops/source.h"
+#include "ptx/footprint.h"
 
 #include <limits.h>
 
@@ -72,10 +73,11 @@ static reel_status read_kernel(const struct inspection *inspection, const struct
                            .parameter_count = ptx->parameter_count,
                            .declined = ptx->declined};
     if (!out->name) return FAIL(REEL_OUT_OF_MEMORY, "the host has no memory for a name");
-    return REEL_OK;
+    return rl_ptx_code_create(&module->outline, ptx->function, NULL, &out->code);
 }
 
 static void free_kernel(const struct kernel *kernel) {
+    rl_ptx_code_free(kernel->code);
     free((void *)kernel->name);
     free((void *)kernel->parameters);
 }

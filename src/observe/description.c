@@ -2,6 +2,7 @@
  * structs come first, then the parameters of all kernels, and then their texts. */
 #include "observe/description.h"
 
+#include "ptx/footprint.h"
 #include "runtime/core/call.h"
 #include "runtime/stream/module.h"
 
@@ -30,17 +31,25 @@ static const char *copy_text(struct description_space *space, const char *text) 
     return copy;
 }
 
+static reel_parameter_access traced_access(uint8_t uses) {
+    if (uses & PTX_WRITES) return uses & PTX_READS ? REEL_ACCESS_READ_WRITE : REEL_ACCESS_WRITE;
+    return uses & PTX_READS ? REEL_ACCESS_READ : REEL_ACCESS_NONE;
+}
+
+/* An integer may hold a pointer too, since a kernel may cast it. */
+static reel_parameter_access assumed_access(const struct parameter *parameter) {
+    return parameter->size >= sizeof(void *) && parameter->type != VALUE_FLOAT ? REEL_ACCESS_READ_WRITE
+                                                                               : REEL_ACCESS_NONE;
+}
+
 static reel_parameter describe_parameter(const struct kernel *kernel, struct known_accesses known, size_t index) {
     static const reel_parameter_type types[] = {[VALUE_ANY] = REEL_PARAMETER_BYTES,
                                                 [VALUE_INTEGER] = REEL_PARAMETER_INTEGER,
                                                 [VALUE_FLOAT] = REEL_PARAMETER_FLOAT,
                                                 [VALUE_POINTER] = REEL_PARAMETER_POINTER};
     const struct parameter *parameter = &kernel->parameters[index];
-    (void)known;
-    /* An integer counts too, since a kernel may cast it. */
-    bool may_hold_pointer = parameter->size >= sizeof(void *) && parameter->type != VALUE_FLOAT;
     return (reel_parameter){.type = types[parameter->type],
-                            .access = may_hold_pointer ? REEL_ACCESS_READ_WRITE : REEL_ACCESS_NONE,
+                            .access = known.uses ? traced_access(known.uses[index]) : assumed_access(parameter),
                             .offset = parameter->offset,
                             .size = parameter->size};
 }
@@ -78,8 +87,11 @@ static reel_status pack(const struct program *program, const struct known_access
 
 static WITHOUT_LOCK reel_status find_accesses(const struct kernel *kernel, const char *why_no_ptx,
                                               struct known_accesses *out) {
-    (void)kernel;
+    const struct ptx_kernel_facts *facts;
     *out = (struct known_accesses){.untraced = why_no_ptx};
+    if (!kernel->code) return REEL_OK;
+    TRY(rl_ptx_facts(kernel->code, &facts));
+    *out = (struct known_accesses){facts->parameter_uses, facts->untraced};
     return REEL_OK;
 }
 

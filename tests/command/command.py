@@ -16,6 +16,7 @@ from pathlib import Path
 REEL, STANDIN, NVCC = (Path(word).resolve() for word in sys.argv[1:4])
 OBJECTS = [Path(path).resolve() for word in sys.argv[4:] for path in word.split(";")]
 SEEDS = Path(__file__).resolve().parents[1] / "fuzz/seeds"
+ACCESSES = Path(__file__).resolve().parents[1] / "inspect/accesses.cu"
 NO_DRIVER = {"REEL_LIBCUDA": "/nowhere/libcuda.so"}
 # Loading cuBLAS takes a while, so most runs do without the libraries.
 BARE = NO_DRIVER | {f"REEL_{name}": "/nowhere" for name in ("NVRTC", "CUBLAS", "CUFFT", "OPENBLAS", "NVTX", "CXX")}
@@ -170,12 +171,10 @@ def test_inspect_reads_ptx_without_a_gpu_or_a_toolkit():
         "math::axpy\n"
         "  symbol:       _ZN4math4axpyEPffi\n"
         "  parameters:   integer(8), float(4), integer(4), bytes(24)\n"
-        "  access:       read-write, none, none, read-write\n"
-        f"  untraced:     {axpy['untraced']}\n"
+        "  access:       none, none, none, none\n"
         "  starts early: yes\n\n"
         "waits\n"
         "  parameters:   none\n"
-        f"  untraced:     {waits['untraced']}\n"
         f"  starts early: no, {waits['reason']}\n"
     )
 
@@ -225,6 +224,44 @@ def test_inspect_compiles_source_without_a_gpu():
     assert "texture" in kernels["reads"]["reason"]
     assert read("inspect", write("empty.cu", ""), settings=NO_DRIVER)["kernels"] == []
     assert "bad.cu(2)" in refusal("inspect", write("bad.cu", "\nnonsense;\n"), settings=NO_DRIVER)
+
+
+def check_accesses(*words):
+    kernels = read("inspect", *words, settings=NO_DRIVER)["kernels"]
+    found = {kernel["name"]: " ".join(each["access"] for each in kernel["parameters"]) for kernel in kernels}
+    assert found == {
+        "copies": "write read none",
+        "scales": "read-write none",
+        "counts": "read-write",
+        "ignores": "write none none",
+        "strides": "write none none",
+        "gathers": "write read read",
+        "chooses": "write write none",
+        "calls": "write read",
+        "looks_up": "write",
+        "unpacks": "read-write",
+        "adds": "write read",
+        "samples": "write none",
+        "follows": "read read",
+    }, found
+    untraced = {kernel["name"]: kernel["untraced"] for kernel in kernels if kernel["untraced"] is not None}
+    assert set(untraced) == {"samples", "follows"}, untraced
+    assert "texture" in untraced["samples"], untraced
+    assert "memory" in untraced["follows"], untraced
+    text = run("inspect", *words, settings=NO_DRIVER).stdout
+    assert f"  access:       read, read\n  untraced:     {untraced['follows']}\n" in text
+
+
+def test_inspect_shows_the_accesses_of_nvrtcs_kernels():
+    need_nvrtc()
+    check_accesses(ACCESSES)
+
+
+def test_inspect_shows_the_accesses_of_nvccs_kernels():
+    if not NVCC.is_file():
+        raise SkipError("nvcc is not installed")
+    subprocess.run([NVCC, "-ptx", "-arch=sm_80", "-lineinfo", ACCESSES, "-o", "accesses.ptx"], check=True)
+    check_accesses("accesses.ptx")
 
 
 def test_inspect_says_why_it_cannot_list_a_file():

@@ -41,8 +41,21 @@ TEST(a_file_of_ptx_is_described_as_its_loaded_kernels_are) {
     CHECK(file->kind == REEL_FILE_PTX && file->kernel_count == 2);
     const reel_kernel_description *add = &file->kernels[0];
     check_same_text(add->name, "add");
-    CHECK(add->parameter_count == 3 && !add->no_early_start);
+    CHECK(add->parameter_count == 3 && !add->no_early_start && !add->untraced);
+    CHECK_EQUAL(add->parameters[0].access, REEL_ACCESS_WRITE);
+    CHECK_EQUAL(add->parameters[1].access, REEL_ACCESS_READ);
+    CHECK_EQUAL(add->parameters[2].access, REEL_ACCESS_NONE);
     CHECK(add->parameters[2].offset == 16 && add->parameters[2].size == 4);
+    free(file);
+}
+
+TEST(nvccs_kernels_are_described_alike_in_their_file_and_when_loaded) {
+    if (!*ACCESSES_PTX) test_skip("nvcc was not found when the tests were built");
+    reel_file_description *file = check_file_against_module(ACCESSES_PTX);
+    size_t untraced = 0;
+    for (size_t i = 0; i < file->kernel_count; i++) untraced += file->kernels[i].untraced != NULL;
+    CHECK_EQUAL(file->kernel_count, 13);
+    CHECK_EQUAL(untraced, 2);
     free(file);
 }
 

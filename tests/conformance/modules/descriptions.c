@@ -42,13 +42,17 @@ TEST(a_description_has_the_names_and_each_parameters_type_and_place) {
 }
 
 TEST(a_description_has_each_parameters_access) {
-    enum { NONE = REEL_ACCESS_NONE, BOTH = REEL_ACCESS_READ_WRITE };
+    enum { NONE = REEL_ACCESS_NONE, READ = REEL_ACCESS_READ, WRITE = REEL_ACCESS_WRITE, BOTH = REEL_ACCESS_READ_WRITE };
+    static const int traced[] = {WRITE, NONE, READ, NONE, NONE, NONE};
     static const int assumed[] = {BOTH, NONE, BOTH, NONE, BOTH, BOTH};
     bool is_gpu;
     reel_kernel_description *mix = describe_mix(&is_gpu);
-    CHECK(mix->untraced);
-    if (!is_gpu) CHECK(mix->no_early_start && strstr(mix->untraced, "CPU"));
-    for (size_t i = 0; i < COUNT_OF(assumed); i++) CHECK_EQUAL(mix->parameters[i].access, assumed[i]);
+    if (is_gpu)
+        CHECK_THAT(!mix->untraced, "%s", mix->untraced);
+    else
+        CHECK(mix->no_early_start && mix->untraced && strstr(mix->untraced, "CPU"));
+    for (size_t i = 0; i < COUNT_OF(assumed); i++)
+        CHECK_EQUAL(mix->parameters[i].access, (is_gpu ? traced : assumed)[i]);
     free(mix);
 }
 
