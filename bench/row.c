@@ -22,8 +22,7 @@ static void refill(struct variant *variant) {
     fill_pristine(stage->machine, stage->stream, stage->memory, stage->workload->data == DATA_WHOLE_NUMBERS);
 }
 
-/* A GPU divides infinities and NaNs on a slower path, so with them a figure would depend on the number of runs. */
-static void measure_while_finite(struct variant *variants, size_t count, double seconds) {
+void measure_while_finite(struct variant *variants, size_t count, double seconds) {
     for (struct variant *variant = variants; variant < variants + count; variant++) {
         variant->most_runs = variant->stage ? variant->stage->workload->finite_runs : 0;
         if (variant->most_runs) variant->rewind = refill;

@@ -30,6 +30,10 @@ struct row {
 /* Fills in a row, which must be in shared memory and name its entry. */
 void measure_row(struct row *row);
 
+/* Like measure(), but refills a workload's memory before its numbers overflow. A GPU divides infinities and NaNs on a
+ * slower path, so with them a figure would depend on the number of runs. */
+void measure_while_finite(struct variant *variants, size_t count, double seconds);
+
 /* Whether a captured line of `ops` ops has gone into the slow state between two timings. */
 bool became_slow(double before, double after, size_t ops);
 

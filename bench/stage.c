@@ -57,11 +57,21 @@ struct stage *stage_create(const struct machine *machine, struct workload *workl
     return stage;
 }
 
+struct stage *with_auto(const struct stage *stage) {
+    struct stage *copy = allocate(sizeof *copy);
+    *copy = *stage;
+    copy->is_auto = true;
+    return copy;
+}
+
 reel_buffer buffer_of(const struct stage *stage, struct region region) {
     return reel_slice(stage->memory, region.offset * WORD, region.count * WORD);
 }
 
 static reel_arg declare(const struct stage *stage, const struct argument *argument) {
+    const struct region *region = &argument->region;
+    if (stage->is_auto && argument->kind != ARGUMENT_VALUE)
+        return reel_auto(reel_slice(stage->memory, region->offset * WORD, (region->end - region->offset) * WORD));
     switch (argument->kind) {
     case ARGUMENT_IN: return reel_in(buffer_of(stage, argument->region));
     case ARGUMENT_OUT: return reel_out(buffer_of(stage, argument->region));

@@ -22,6 +22,7 @@ struct stage {
     reel_stream stream;
     reel_buffer memory;
     reel_rng rng;
+    bool is_auto; /* its kernels get reel_auto in place of the workload's declarations */
 };
 
 /* All of these last as long as the attempt that they are made in. */
@@ -30,6 +31,9 @@ reel_stream new_stream(const struct machine *machine);
 reel_buffer new_buffer(const struct machine *machine, size_t size, uint32_t flags);
 reel_graph new_graph(reel_stream stream, uint32_t plan, reel_body body, void *user); /* uploaded */
 struct stage *stage_create(const struct machine *machine, struct workload *workload);
+/* The same ops on the same memory and stream. Each pointer is a reel_auto that reaches to the end of its reserved
+ * region, as if that were a buffer of its own. */
+struct stage *with_auto(const struct stage *stage);
 
 reel_buffer buffer_of(const struct stage *stage, struct region region);
 void fill_pristine(const struct machine *machine, reel_stream stream, reel_buffer buffer, bool whole_numbers);

@@ -13,13 +13,13 @@ struct workload *workload_create(void) {
 }
 
 struct region reserve(struct workload *workload, int words) {
-    struct region region = {workload->words, (size_t)words};
+    struct region region = {workload->words, (size_t)words, workload->words + (size_t)words};
     workload->words += (region.count + ALIGNMENT_WORDS - 1) / ALIGNMENT_WORDS * ALIGNMENT_WORDS;
     return region;
 }
 
 struct region part(struct region whole, int offset, int count) {
-    return (struct region){whole.offset + (size_t)offset, (size_t)count};
+    return (struct region){whole.offset + (size_t)offset, (size_t)count, whole.end};
 }
 
 void append(struct workload *workload, struct op op) {

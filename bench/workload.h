@@ -18,6 +18,7 @@ extern const char *const KERNEL_NAMES[KERNEL_COUNT];
 
 struct region {
     size_t offset, count; /* in words of 4 bytes */
+    size_t end;           /* of the reserved region that it is, or is a part of */
 };
 
 struct argument {

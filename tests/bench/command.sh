@@ -29,6 +29,7 @@ printed() {
 rows_come_back_from_their_processes() {
     bench 0 "chain, 8" seed-003
     printed '^  chain, 8 blocks +200 '
+    printed '^  chain, 8 blocks .* hand-sized .* speed '
     printed '^  1 programs: geometric mean'
     printed 'all results agree'
 }
