@@ -45,3 +45,9 @@ target_compile_definitions(cuda_rig PUBLIC SHIM_PATH="$<TARGET_FILE:shim>" STAND
 
 reel_add_test_program(cuda_standin cuda_rig checking.c graphs.c libraries.c machines.c)
 target_compile_definitions(cuda_standin PRIVATE DRIVER_STUB="${REEL_DRIVER_STUB}")
+
+set(scenarios automatic.c cubins.c inferred.c memory.c own_waits.c scenario.c)
+list(TRANSFORM scenarios PREPEND ../conformance/footprints/)
+find_library(REEL_NVRTC nvrtc ${toolkit} PATH_SUFFIXES lib64 lib)
+reel_add_test_program(cuda_footprints "cuda_rig;footprints_cubin" footprints.c ${scenarios})
+target_compile_definitions(cuda_footprints PRIVATE NVRTC_PATH="${REEL_NVRTC}")

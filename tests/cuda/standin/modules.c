@@ -51,7 +51,7 @@ static void read_cubin(CUmodule module, const char *image) {
     module->is_cubin = true;
     for (size_t i = 0; i < header->e_shnum; i++) {
         const char *name = image + sections[header->e_shstrndx].sh_offset + sections[i].sh_name;
-        if (!strncmp(name, ".text.", 6)) add_function(module, name + 6, strlen(name + 6));
+        if (!strncmp(name, ".text.", 6)) add_function(module, name + 6, strlen(name + 6))->waits = standin.cubins_wait;
     }
 }
 

@@ -13,6 +13,7 @@
 struct standin {
     int version, chip, gpus; /* as in 12040, 90 and 1 */
     bool lacks_pools;
+    bool cubins_wait;           /* their kernels count as having a griddepcontrol.wait */
     bool launches_need_context; /* and do not go by their stream's */
     bool libraries_copy;        /* a library call queues a copy besides its kernel */
     unsigned library_cluster;   /* the blocks in a cluster of that kernel, or 0 */
