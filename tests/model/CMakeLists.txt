@@ -2,7 +2,7 @@
 add_library(model_objects OBJECT effects.c generate.c model.c program.c queue.c runner.c search.c wraps.c)
 target_include_directories(model_objects PUBLIC ..)
 target_link_libraries(model_objects PUBLIC reel_internals)
-foreach(function rl_plan rl_conflicts_find rl_claim_ops rl_ptx_early_write)
+foreach(function rl_plan rl_conflicts_find rl_claim_ops rl_guards_equal rl_ptx_early_write)
     target_link_options(model_objects INTERFACE LINKER:--wrap=${function})
 endforeach()
 

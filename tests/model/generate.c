@@ -1,6 +1,8 @@
 /* Draws a program from a seed, as a row of episodes. It only aims at what is allowed: the model has the last word. */
 #include "model/model.h"
 
+#include <reel/reel.h>
+
 enum { HALF = WORDS / 2, MAX_STEP_OPS = 10 };
 
 struct generator {
@@ -97,6 +99,7 @@ static struct statement any_op(struct generator *generator, uint8_t stream) {
     op.slow = op.kind <= FROM_CONSTANT && one_in(generator, 8);
     op.in_span = !generator->plain && one_in(generator, 60);
     if (op.kind <= STIR && one_in(generator, 3)) op.name = 1 + below(generator, NAMES);
+    if (op.kind <= FROM_CONSTANT && one_in(generator, 3)) op.automatic = 1 + below(generator, 7);
     choose_slices(generator, &op);
     return op;
 }
@@ -195,8 +198,9 @@ static void launches(struct generator *generator, uint8_t graph) {
 
 static void capture(struct generator *generator) {
     uint8_t stream = any_stream(generator), graph = generator->graphs % GRAPHS;
-    emit(generator,
-         (struct statement){CAPTURE_BEGIN, stream, .variant = one_in(generator, 4) ? below(generator, 8) : 0});
+    uint8_t switches = one_in(generator, 4) ? below(generator, 8) : 0;
+    if (one_in(generator, 2)) switches |= REEL_PLAN_INFER;
+    emit(generator, (struct statement){CAPTURE_BEGIN, stream, .variant = switches});
     generator->plain = one_in(generator, 2);
     for (unsigned count = below(generator, generator->plain ? 10 : 24); count; count--) {
         emit_work(generator, any_work(generator, stream));

@@ -63,6 +63,7 @@ static void print_statement(const struct statement *statement, FILE *file) {
         fprintf(file, statement->graphs[i] == NO_GRAPH ? " none" : " graph%u", statement->graphs[i]);
     if (statement->variant) fprintf(file, " variant=%u", statement->variant);
     if (statement->value) fprintf(file, " value=%u", statement->value);
+    if (statement->automatic) fprintf(file, " auto=%u", statement->automatic);
     if (statement->name) fprintf(file, " name=%u", statement->name);
     fprintf(file, "%s%s\n", statement->slow ? " slow" : "", statement->in_span ? " in_span" : "");
 }

@@ -76,8 +76,9 @@ struct slice {
 struct statement {
     enum kind kind;
     uint8_t stream, graphs[3];
-    uint8_t variant; /* a block size, a layout, plan switches, an event: whatever the kind has to choose */
-    uint8_t name;    /* of the value, from 1; 0 if it has none */
+    uint8_t variant;   /* a block size, a layout, plan switches, an event: whatever the kind has to choose */
+    uint8_t name;      /* of the value, from 1; 0 if it has none */
+    uint8_t automatic; /* bit i: a kernel takes slice i as reel_auto */
     bool slow, in_span;
     struct slice at[3];
     uint32_t value;

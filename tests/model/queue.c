@@ -17,19 +17,24 @@ reel_status runner_touch(const struct runner *runner, reel_stream stream, struct
     return in_place(runner, stream, TOUCH_KERNEL, slice, 0);
 }
 
+static reel_arg access_to(const struct runner *runner, const struct statement *op, size_t index,
+                          reel_arg (*declare)(reel_buffer buffer)) {
+    return (op->automatic >> index & 1 ? reel_auto : declare)(runner_slice(runner, op->at[index]));
+}
+
 static reel_status launch(const struct runner *runner, reel_stream stream, const struct statement *op) {
     const struct slice *at = op->at;
     reel_buffer to = runner_slice(runner, at[0]);
-    reel_arg args[8] = {op->kind == MAP ? reel_out(to) : reel_inout(to), reel_u32(at[0].count), reel_u32(op->value),
-                        reel_u32(op->slow)};
+    reel_arg args[8] = {access_to(runner, op, 0, op->kind == MAP ? reel_out : reel_inout), reel_u32(at[0].count),
+                        reel_u32(op->value), reel_u32(op->slow)};
     size_t count = 4;
     if (op->name) args[2] = reel_named(value_name(op->name), args[2]);
     for (size_t i = 1; op->kind <= MAP && i < kinds[op->kind].slices; i++) {
-        args[count++] = reel_in(runner_slice(runner, at[i]));
+        args[count++] = access_to(runner, op, i, reel_in);
         args[count++] = reel_u32(at[i].count);
     }
     if (op->kind == INTO_VARIABLE) {
-        args[0] = reel_in(runner_slice(runner, at[1]));
+        args[0] = access_to(runner, op, 1, reel_in);
         args[1] = reel_u32(at[1].count);
     } else if (op->kind == STIR_ALSO) {
         void *address;

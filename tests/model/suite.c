@@ -67,6 +67,12 @@ TEST_ALONE(dropping_the_order_between_streams_is_caught_and_shrunk) {
     CHECK_OK(reel_device_close(runner.device));
 }
 
+TEST_ALONE(ignoring_the_guards_is_caught) {
+    open_runner(NO_GUARDS);
+    catch_mutant();
+    CHECK_OK(reel_device_close(runner.device));
+}
+
 TEST_ALONE(dropping_the_wait_of_early_kernels_is_caught) {
     open_runner(NO_WAIT_IN_EARLY_KERNELS);
     bool applies = can_start_early(runner.device);

@@ -1,7 +1,7 @@
 /* Each function here stands between one of the library's and its callers, through the linker's --wrap. */
 #include "model/wraps.h"
 
-#include "plan/plan.h"
+#include "plan/schedule.h"
 #include "ptx/early.h"
 #include "runtime/stream/tracker.h"
 
@@ -10,6 +10,7 @@ enum mutation mutation;
 __typeof__(rl_plan) __real_rl_plan, __wrap_rl_plan;
 __typeof__(rl_conflicts_find) __real_rl_conflicts_find, __wrap_rl_conflicts_find;
 __typeof__(rl_claim_ops) __real_rl_claim_ops, __wrap_rl_claim_ops;
+__typeof__(rl_guards_equal) __real_rl_guards_equal, __wrap_rl_guards_equal;
 __typeof__(rl_ptx_early_write) __real_rl_ptx_early_write, __wrap_rl_ptx_early_write;
 
 /* A lane costs the CPU device as much as dozens of ops, so graphs as small as these would never branch there. Most are
@@ -52,6 +53,11 @@ reel_status __wrap_rl_claim_ops(struct ticket *ticket, const struct op *ops, siz
                                     term));
         }
     return REEL_OK;
+}
+
+/* A graph then keeps its plan, however a bind or a step changes the conflicts. */
+bool __wrap_rl_guards_equal(const struct guards *a, const struct guards *b) {
+    return mutation == NO_GUARDS || __real_rl_guards_equal(a, b);
 }
 
 reel_status __wrap_rl_ptx_early_write(const struct ptx_early *early, char **out) {
