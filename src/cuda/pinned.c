@@ -5,6 +5,10 @@
 
 #include <unistd.h>
 
+/* Past this, an allocation that finds no block to use again frees the idle ones, though that waits for the whole GPU.
+ */
+enum { MAX_IDLE_BYTES = 1 << 30 };
+
 /* Sizes are rounded up by at most a sixteenth, so that a program whose sizes vary still uses its blocks again. */
 static size_t rounded(size_t size) {
     size_t step = 256;
@@ -18,6 +22,16 @@ static void *take_idle(struct pinned_memory *pinned, struct map_entry *list) {
     if (!block) return NULL;
     memcpy(&list->value, block, sizeof list->value);
     pinned->idle_bytes -= list->key;
+    return block;
+}
+
+/* Under the lock. It may be up to twice as large. */
+static void *take_fitting(struct pinned_memory *pinned, size_t size) {
+    void *block = NULL;
+    for (size_t at = size; !block && pinned->idle_bytes && at <= 2 * size; at = rounded(at + 1)) {
+        struct map_entry *list = rl_map_find(&pinned->idle, at);
+        if (list) block = take_idle(pinned, list);
+    }
     return block;
 }
 
@@ -36,10 +50,10 @@ reel_status rl_pinned_allocate(struct pinned_memory *pinned, size_t size, void *
         return FAIL(REEL_OUT_OF_MEMORY, "that is more than the host has in all");
     size = rounded(size);
     pthread_mutex_lock(&pinned->lock);
-    struct map_entry *list = rl_map_find(&pinned->idle, size);
-    void *block = list ? take_idle(pinned, list) : NULL;
+    void *block = take_fitting(pinned, size);
     pthread_mutex_unlock(&pinned->lock);
     if (!block) {
+        TRY(rl_pinned_trim(pinned, MAX_IDLE_BYTES));
         TRY(CU(MemHostAlloc, &block, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
         TRY(note_block(pinned, block, size));
     }

@@ -40,6 +40,11 @@ static UNLOCKS void take_turn_and_serve(struct device *device, struct sink *sink
 void rl_sink_catch_up(struct device *device) {
     struct sink *sink = &device->observations->sink;
     if (sink->served == sink->offered || is_inside_sink(sink)) return;
+    /* The thread that has the turn may be waiting for this one's, in the sink of another device. */
+    if (sink->running && rl_in_notification()) {
+        rl_defer(device, &sink->deferred);
+        return;
+    }
     take_turn_and_serve(device, sink);
     rl_fifo_unlock(device, &sink->turn);
 }

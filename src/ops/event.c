@@ -139,7 +139,11 @@ static UNLOCKS reel_status await_event(struct event *event, uint64_t timeout_ns)
                                    : poll_fence(event, timeout_ns));
     struct timeline *timeline = rl_unfinished(device, point_since(event, ended));
     if (timeline) rl_timeline_advance(timeline, event->point.serial);
-    rl_reclaim_and_trim(device, TRIM_WITHOUT_WAITING);
+    /* Giving pinned memory back waits for the whole GPU, which a call with a timeout must not. */
+    if (timeout_ns == REEL_FOREVER)
+        rl_reclaim_and_trim(device, TRIM_WITHOUT_WAITING);
+    else
+        rl_reclaim(device);
     return REEL_OK;
 }
 

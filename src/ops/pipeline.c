@@ -218,7 +218,7 @@ static UNLOCKS reel_status pop(struct call *call, struct pipeline *pipeline, uin
     pipeline->popped++;
     *out_item = flight->item;
     if (status != REEL_OK || flight->status == REEL_OK) return status;
-    call->relays = true;
+    call->is_users_status = true;
     return FAIL(flight->status, "%s",
                 flight->cause ? flight->cause : "a stage failed, and the host had no memory to keep why");
 }

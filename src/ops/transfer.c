@@ -71,7 +71,7 @@ static reel_status claim_ring(struct transfer *transfer) {
     struct draft draft;
     for (size_t i = 0; i < MIN(transfer->pieces, (size_t)RING_BLOCKS); i++) {
         draft_piece(&draft, transfer, i);
-        TRY(rl_claim_ops(&transfer->ticket, &draft.op, 1, CLAIM_ONCE));
+        TRY(rl_claim_ops(&transfer->ticket, &draft.op, 1));
     }
     return REEL_OK;
 }
@@ -104,7 +104,8 @@ static UNLOCKS reel_status queue_piece(struct transfer *transfer, size_t index) 
 static UNLOCKS reel_status queue_pieces(struct transfer *transfer) {
     struct ticket *ticket = &transfer->ticket;
     rl_ticket_take(ticket, transfer->stream->timeline, transfer->pieces);
-    ticket->wants_fence = transfer->from_host; /* so that the blocks can be used again as soon as they are free */
+    /* So an upload's blocks can be used again as soon as they are free, and a long download waits for no later work. */
+    ticket->wants_fence = transfer->from_host || transfer->pieces > 1;
     reel_status status = rl_ticket_begin(ticket, claim_ring(transfer));
     for (size_t i = 0; i < transfer->pieces && status == REEL_OK; i++) status = queue_piece(transfer, i);
     return rl_end_turn(transfer->stream, ticket, status);

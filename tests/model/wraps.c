@@ -44,13 +44,12 @@ reel_status __wrap_rl_conflicts_find(const struct op *ops, size_t count, struct 
 
 /* Every access counts as a read, which keeps the buffer alive and orders nothing. The launches of one graph keep their
  * order, since a device may hang if two of them overlap. */
-reel_status __wrap_rl_claim_ops(struct ticket *ticket, const struct op *ops, size_t count, enum claim_term term) {
-    if (mutation != NO_ORDER_BETWEEN_STREAMS) return __real_rl_claim_ops(ticket, ops, count, term);
+reel_status __wrap_rl_claim_ops(struct ticket *ticket, const struct op *ops, size_t count) {
+    if (mutation != NO_ORDER_BETWEEN_STREAMS) return __real_rl_claim_ops(ticket, ops, count);
     for (const struct op *op = ops; op < ops + count; op++)
         for (uint32_t i = 0; i < op->range_count; i++) {
             struct range read = {.owner = op->ranges[i].owner, .flags = RANGE_READ};
-            TRY(__real_rl_claim_ops(ticket, &(struct op){.keeps = op->keeps, .ranges = &read, .range_count = 1}, 1,
-                                    term));
+            TRY(__real_rl_claim_ops(ticket, &(struct op){.keeps = op->keeps, .ranges = &read, .range_count = 1}, 1));
         }
     return REEL_OK;
 }

@@ -33,7 +33,7 @@ COLD static void note_failure(const struct call *call, reel_status status) {
     rl_publish(call->name, status);
     if (!device) return;
     device->observer->failed(device, status);
-    if (status == REEL_DEVICE_LOST && !call->relays) rl_keep_failure(&device->lost, status);
+    if (status == REEL_DEVICE_LOST && !call->is_users_status) rl_keep_failure(&device->lost, status);
     if (call->on_failure) call->on_failure(call, status);
 }
 

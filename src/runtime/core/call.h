@@ -16,7 +16,7 @@ struct call {
     struct device *device; /* locked, or NULL */
     struct object *object; /* what the handle names, held for the call */
     void (*on_failure)(const struct call *call, reel_status status);
-    bool relays; /* its status is that of a user's function, and says nothing of this device */
+    bool is_users_status; /* its status is that of a user's function, and says nothing of this device */
 };
 
 /* Locks the handle's device and gives its object, or NULL. The first refuses a lost device. */

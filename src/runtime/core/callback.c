@@ -20,10 +20,16 @@ bool rl_in_callback_of(const struct device *device) {
     return frame;
 }
 
+bool rl_in_notification(void) {
+    const struct callback_frame *frame = innermost;
+    while (frame && frame->kind != CALLBACK_NOTIFICATION) frame = frame->outer;
+    return frame;
+}
+
 static struct callback_frame *outermost_notification(const struct device *device) {
     struct callback_frame *found = NULL;
     for (struct callback_frame *frame = innermost; frame; frame = frame->outer)
-        if (frame->device == device && frame->kind == CALLBACK_NOTIFICATION) found = frame;
+        if (frame->device == device && frame->kind != CALLBACK_BODY) found = frame;
     return found;
 }
 
@@ -52,7 +58,7 @@ void rl_run_deferred(struct device *device) {
         outside->has_postponed = true;
         return;
     }
-    struct callback_frame frame = {device, CALLBACK_NOTIFICATION, .has_postponed = true, .outer = innermost};
+    struct callback_frame frame = {device, CALLBACK_DELIVERY, .has_postponed = true, .outer = innermost};
     innermost = &frame;
     while (frame.has_postponed) {
         frame.has_postponed = false;

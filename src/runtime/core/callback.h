@@ -6,7 +6,7 @@
 
 /* A body belongs to the call that was given it. A notification, such as on_release, runs inside any later call, but
  * never inside a call that another notification makes: they would nest without bound. */
-enum callback_kind { CALLBACK_BODY, CALLBACK_NOTIFICATION };
+enum callback_kind { CALLBACK_BODY, CALLBACK_NOTIFICATION, CALLBACK_DELIVERY /* the loop that runs notifications */ };
 
 struct callback_frame {
     struct device *device;
@@ -19,6 +19,7 @@ struct callback_frame {
 UNLOCKS void rl_callback_begin(struct callback_frame *frame, struct device *device, enum callback_kind kind);
 void rl_callback_end(struct callback_frame *frame);
 bool rl_in_callback_of(const struct device *device);
+bool rl_in_notification(void); /* of any device */
 
 /* Work that waits for the end of a public call, when its thread has no stream's turn. `run` may free it. */
 struct deferred {

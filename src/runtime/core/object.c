@@ -8,8 +8,8 @@
 
 void rl_object_list_unused(struct object *object) {
     struct object_list *list = &object->device->unused;
-    object->unused.next = NULL;
-    *(list->first ? &list->last->unused.next : &list->first) = object;
+    object->reclaiming.next = NULL;
+    *(list->first ? &list->last->reclaiming.next : &list->first) = object;
     list->last = object;
 }
 

@@ -36,7 +36,7 @@ struct object_class {
     bool (*unused)(struct object *object);
     /* Frees what it owns, but not the object itself. No queued work uses it. */
     UNLOCKS reel_status (*destroy)(struct object *object);
-    bool kept_by_ops; /* it may be an op's `keeps` */
+    bool is_needed_by_ops; /* it may be an op's `keeps` */
 };
 
 /* The first member of the struct of each class. */
@@ -55,7 +55,7 @@ struct object {
         struct map uses;       /* the timepoints that it has yet to wait for */
         bool has_uses;         /* they have been taken from the tracker */
         struct interval place; /* among the objects that wait for one timeline */
-    } unused;
+    } reclaiming;
 };
 
 struct object_list {

@@ -30,9 +30,10 @@ struct device {
     struct intervals buffers; /* by address */
     struct cache *caches;
 
-    struct map timelines;  /* by number */
-    struct map reclaiming; /* those for which unused objects wait */
-    size_t next_to_poll;   /* among those */
+    struct map timelines;         /* by number */
+    struct map reclaiming;        /* those for which unused objects wait */
+    size_t next_to_poll;          /* among those */
+    size_t bytes_behind_released; /* of the unused objects that wait for released streams */
     size_t streams_created;
     struct timeline_fence *spare_fences;
 

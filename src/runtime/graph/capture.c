@@ -3,6 +3,7 @@
 
 #include "runtime/core/callback.h"
 #include "runtime/graph/graph.h"
+#include "runtime/stream/reclaim.h"
 
 struct capture {
     struct recorder recorder;
@@ -46,7 +47,7 @@ static UNLOCKS reel_status destroy_native_graph(struct object *object) {
 }
 
 reel_status rl_native_graph_adopt(struct device *device, void *graph, struct resource **out) {
-    static const struct object_class class = {.destroy = destroy_native_graph, .kept_by_ops = true};
+    static const struct object_class class = {.destroy = destroy_native_graph, .is_needed_by_ops = true};
     struct native_graph *made;
     if (CREATE(device, &class, made) != REEL_OK) {
         (void)UNLOCKED(device, device->backend->native->graph_destroy(device->backend, graph));
@@ -175,6 +176,7 @@ static UNLOCKS reel_status attach(struct stream *stream, const reel_capture_opti
 static UNLOCKS reel_status begin(struct stream *stream, const reel_capture_options *options) {
     reel_capture_options chosen = options ? *options : (reel_capture_options){0};
     TRY(check_options(&chosen));
+    rl_reclaim(stream->object.device);
     rl_fifo_lock(stream->object.device, &stream->capture_lock);
     reel_status status = attach(stream, &chosen);
     rl_fifo_unlock(stream->object.device, &stream->capture_lock);
@@ -241,7 +243,7 @@ static UNLOCKS reel_status capture_body(struct call *call, struct stream *stream
         return FAIL(REEL_INVALID, "the body ended the capture of %s itself", rl_title(&stream->object).text);
     if (returned == REEL_OK) return end(stream, out);
     if (end(stream, NULL) == returned) return returned;
-    call->relays = true;
+    call->is_users_status = true;
     return FAIL(returned, "the body returned %s", reel_status_name(returned));
 }
 

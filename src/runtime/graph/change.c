@@ -5,7 +5,6 @@
 #include "ir/value.h"
 #include "runtime/core/call.h"
 #include "runtime/stream/pool.h"
-#include "runtime/stream/tracker.h"
 
 enum { NAMES_IN_A_MESSAGE = 16 };
 
@@ -35,7 +34,7 @@ static void write_bytes(struct graph *graph, uint32_t index, size_t at, const vo
     note_change(graph, index);
 }
 
-reel_status rl_graph_aim_stamps(struct graph *graph, struct stamp_job job) {
+reel_status rl_graph_set_stamp_job(struct graph *graph, struct stamp_job job) {
     const uint32_t *stamps = graph->replay.stamps.items;
     if (graph->stamps_job.ring == job.ring && graph->stamps_job.count == job.count) return REEL_OK;
     TRY(reserve_changes(graph, graph->replay.stamps.count));
@@ -150,7 +149,7 @@ static void move_range(struct graph *graph, const struct region_use *use, uintpt
     /* Which kernels may start early depends on the constants that the graph writes. */
     graph->changes.conflicts_may_differ |= buffer->constant || range->flags & RANGE_CONSTANT;
     HOLD(buffer);
-    rl_settle_standing_claim(range->owner, graph->latest_launch);
+    rl_move_standing_claim(graph->claims, range, &buffer->object.resource);
     rl_drop(range->owner);
     range->address = address;
     range->owner = &buffer->object.resource;

@@ -8,7 +8,7 @@ reel_status rl_graph_index_names(struct graph *graph);
 /* Checks the bindings together. Whoever takes the graph's ops calls this first. */
 reel_status rl_graph_check_bindings(struct graph *graph);
 /* Makes its stamps write to a stream's ring. */
-reel_status rl_graph_aim_stamps(struct graph *graph, struct stamp_job job);
+reel_status rl_graph_set_stamp_job(struct graph *graph, struct stamp_job job);
 void rl_graph_free_changes(struct graph *graph);
 
 #endif

@@ -3,18 +3,12 @@
 
 #include "runtime/core/call.h"
 #include "runtime/graph/change.h"
-#include "runtime/stream/tracker.h"
 
 /* What the graph holds is dropped at once, and then waits for the launches by itself. So it counts toward the bound on
  * unused memory. The builds come first, so that they go before the modules whose kernels they name. */
 static bool unused(struct object *object) {
     struct graph *graph = (struct graph *)object;
-    for (size_t i = 0; i < graph->recording.ops.count; i++) {
-        const struct op *op = &graph->recording.ops.items[i];
-        rl_settle_standing_claim(op->keeps, graph->latest_launch);
-        for (uint32_t j = 0; j < op->range_count; j++)
-            rl_settle_standing_claim(op->ranges[j].owner, graph->latest_launch);
-    }
+    rl_end_standing_claims(graph->claims, &graph->recording);
     rl_replay_free(&graph->replay);
     rl_replay_free(&graph->exported);
     rl_graph_free_changes(graph);

@@ -4,7 +4,6 @@
 #include "runtime/core/observer.h"
 #include "runtime/graph/change.h"
 #include "runtime/stream/submit.h"
-#include "runtime/stream/tracker.h"
 
 /* The changes that one submission brings to the replay. */
 struct update {
@@ -26,28 +25,11 @@ static struct changes take_changes(struct graph *graph) {
     return changes;
 }
 
-/* While the graph's standing claims hold, only the ops that have changed need new ones. */
-static reel_status claim_buffers(struct ticket *ticket, struct graph *graph, const struct recording *changed) {
-    struct timeline *timeline = ticket->timeline;
-    bool stand = graph->has_claims && graph->latest_launch.timeline == rl_timeline_number(timeline) &&
-                 graph->revocations == timeline->revocations;
-    const struct recording *unclaimed = stand ? changed : &graph->recording;
-    TRY(rl_claim_ops(ticket, unclaimed->ops.items, unclaimed->ops.count, CLAIM_STANDING));
-    graph->has_claims = true;
-    graph->latest_launch = (struct timepoint){rl_timeline_number(timeline), ticket->last};
-    graph->revocations = timeline->revocations;
-    timeline->latest_launch = ticket->last;
-    if (graph->has_undeclared) timeline->latest_undeclared = ticket->last;
-    return REEL_OK;
-}
-
 static reel_status claim(struct ticket *ticket, struct graph *graph, bool runs_ops, struct update *out) {
     TRY(copy_changed_ops(graph, &out->ops));
     TRY(rl_claim_for_writing(ticket, &graph->object));
-    if (runs_ops)
-        TRY(claim_buffers(ticket, graph, &out->ops));
-    else if (out->ops.ops.count)
-        graph->has_claims = false;
+    if (runs_ops) TRY(rl_claim_launch(ticket, &graph->recording, &graph->claims));
+    if (runs_ops && graph->has_undeclared) ticket->timeline->latest_undeclared = ticket->last;
     out->changes = take_changes(graph);
     return REEL_OK;
 }
@@ -71,7 +53,7 @@ static UNLOCKS reel_status update_replay(struct ticket *ticket, struct graph *gr
 }
 
 static UNLOCKS reel_status run_in_turn(struct stream *stream, struct graph *graph, const struct graph_action *action) {
-    struct update update = {0};
+    struct update update = {.ops.holds = !action->runs_ops}; /* a launch claims the buffers instead */
     struct ticket ticket;
     rl_ticket_take(&ticket, stream->timeline, 1);
     reel_status status = rl_ticket_begin(&ticket, claim(&ticket, graph, action->runs_ops, &update));
@@ -92,7 +74,7 @@ static UNLOCKS reel_status submit(struct stream *stream, struct graph *graph, co
     if (!action->may_be_recorded) TRY(rl_check_not_capturing(stream, "a graph's upload or profile"));
     if (rl_is_capturing(stream))
         return stream->recorder->record(stream, recording->ops.items, recording->ops.count, &graph->object);
-    if (graph->replay.stamps.count) TRY(rl_graph_aim_stamps(graph, job));
+    if (graph->replay.stamps.count) TRY(rl_graph_set_stamp_job(graph, job));
     if (!action->may_be_recorded || !rl_is_recording(stream) || graph->has_native)
         return run_in_turn(stream, graph, action);
     TRY(stream->recorder->record(stream, recording->ops.items, recording->ops.count, &graph->object));

@@ -6,6 +6,7 @@
 
 #include "plan/regions.h"
 #include "runtime/graph/replay.h"
+#include "runtime/stream/standing.h"
 
 struct name_use {
     const struct named *named;
@@ -30,11 +31,7 @@ struct graph {
     struct changes changes;
     uint64_t version; /* counts the sets and binds that changed anything */
 
-    /* Its standing claims are on the timeline of this launch, and hold while that has this many revocations. */
-    struct timepoint latest_launch;
-    uint64_t revocations;
-    bool has_claims;
-
+    struct standing_claims *claims;
     struct replay replay;
     uint64_t launches, patches, rebuilds;
 

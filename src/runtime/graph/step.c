@@ -86,7 +86,7 @@ static UNLOCKS reel_status record(struct stream *stream, const struct op *ops, s
         batch && (batch->recording.ops.count + count > MAX_BATCH_OPS || batch->recording.bytes > MAX_BATCH_BYTES);
     if (!batch || is_full) TRY(open_batch((struct steps *)stream->steps, &batch));
     if (graph) TRY(rl_claim_for_writing(&batch->ticket, graph));
-    TRY(rl_claim_ops(&batch->ticket, ops, count, CLAIM_ONCE));
+    TRY(rl_claim_ops(&batch->ticket, ops, count));
     TRY(rl_recording_append(&batch->recording, ops, count));
     stream->recorder->op_count++;
     if (batch->ticket.waits_for_open) rl_launch_closed_steps(timeline);

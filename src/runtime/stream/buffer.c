@@ -75,8 +75,14 @@ reel_status rl_buffer_free(struct object *object) {
     return UNLOCKED(device, device->calls->free(device->backend, buffer->address, buffer->host ? MEMORY_HOST : 0));
 }
 
+/* Its uses are taken now, so that it never waits for work that is queued after its release. */
+static bool unused(struct object *object) {
+    (void)rl_collect_uses(object);
+    return true;
+}
+
 reel_status rl_buffer_create(struct device *device, size_t size, uint32_t flags, struct buffer **out) {
-    static const struct object_class class = {KIND_BUFFER, .destroy = rl_buffer_free};
+    static const struct object_class class = {KIND_BUFFER, .unused = unused, .destroy = rl_buffer_free};
     struct buffer *buffer;
     TRY(CREATE(device, &class, buffer));
     reel_status status = rl_buffer_allocate(buffer, size, flags);

@@ -70,7 +70,7 @@ static reel_status fill(struct module *module, const char *name) {
 /* Takes the program over, also on failure. */
 static UNLOCKS reel_status adopt(struct device *device, struct program *program, struct module **out) {
     static const struct object_class class = {KIND_MODULE, .released = released, .destroy = destroy,
-                                              .kept_by_ops = true};
+                                              .is_needed_by_ops = true};
     if (CREATE(device, &class, *out) != REEL_OK) {
         (void)UNLOCKED(device, device->calls->unload(device->backend, program));
         return REEL_OUT_OF_MEMORY;

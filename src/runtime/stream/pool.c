@@ -11,6 +11,7 @@ enum {
     /* Using a block again orders the ops that use it, so a capture lets a few lie idle before it does. */
     CAPTURE_SLACK_BYTES = 4 << 20,
     CAPTURE_SLACK_BLOCKS = 8,
+    BUSY_BLOCKS = 8, /* of one size class, that other streams still use */
     ORDER_BITS = 52,
 };
 
@@ -171,9 +172,22 @@ static bool has_slack(const struct block_pool *pool, const struct pool_block *fi
            pool->bytes < 2 * CAPTURE_SLACK_BYTES;
 }
 
-reel_status rl_scratch_take(struct block_pool *pool, size_t size, reel_buffer *out) {
+/* A block that another stream still uses would make this one wait for it. Past a few such, one is given up. */
+static struct pool_block *first_without_wait(struct block_pool *pool, const struct timeline *timeline, uint64_t class) {
+    struct pool_block *block = first_of_class(pool, class);
+    for (size_t busy = 1; block && !rl_is_idle(&block->buffer.object, timeline); busy++) {
+        if (busy == BUSY_BLOCKS) {
+            expel(take_idle(first_of_class(pool, class)));
+            return NULL;
+        }
+        block = first_of_class(pool, block->place.end);
+    }
+    return block;
+}
+
+reel_status rl_scratch_take(struct block_pool *pool, const struct timeline *timeline, size_t size, reel_buffer *out) {
     size_t capacity;
-    struct pool_block *block = first_of_class(pool, class_of(pool, size, &capacity));
+    struct pool_block *block = first_without_wait(pool, timeline, class_of(pool, size, &capacity));
     if (!block || (pool->kind == POOL_CAPTURE && has_slack(pool, block)))
         TRY(grow(pool, capacity, &block));
     else
@@ -187,12 +201,12 @@ static UNLOCKS reel_status take_staging(struct block_pool *pool, struct timeline
     size_t capacity;
     uint64_t class = class_of(pool, size, &capacity);
     struct pool_block *block = first_of_class(pool, class);
-    if (block && !rl_is_idle(&block->buffer.object)) rl_timeline_poll(timeline);
+    if (block && !rl_is_idle(&block->buffer.object, NULL)) rl_timeline_poll(timeline);
     for (;;) {
         block = first_of_class(pool, class);
         bool is_full = pool->bytes + capacity > STAGING_BYTES || pool->blocks >= STAGING_BLOCKS;
         if (is_full && !block) block = first_idle(pool, 0, UINT64_MAX);
-        if (!block || !(is_full || rl_is_idle(&block->buffer.object))) return grow(pool, capacity, out);
+        if (!block || !(is_full || rl_is_idle(&block->buffer.object, NULL))) return grow(pool, capacity, out);
         *out = take_idle(block);
         reel_status status = rl_await_uses(&block->buffer.object);
         if (status == REEL_OK && block->capacity == capacity) return REEL_OK;

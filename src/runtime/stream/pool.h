@@ -19,7 +19,8 @@ reel_status rl_pool_create(struct device *device, enum pool_kind kind, struct bl
 void rl_pool_close(struct block_pool *pool);
 size_t rl_pool_bytes(const struct block_pool *pool);
 
-UNLOCKS reel_status rl_scratch_take(struct block_pool *pool, size_t size, reel_buffer *out);
+UNLOCKS reel_status rl_scratch_take(struct block_pool *pool, const struct timeline *timeline, size_t size,
+                                    reel_buffer *out);
 /* Gives a block that no queued work uses, which may take a wait. The caller has no turn. */
 UNLOCKS reel_status rl_staging_take(struct block_pool *pool, struct timeline *timeline, size_t size,
                                     struct buffer **out);

@@ -8,19 +8,20 @@
 enum {
     MAX_UNUSED_BYTES = 256 << 20, /* that wait for one timeline */
     POLLS_IN_A_CALL = 16,         /* so that a call does not grow with the number of busy streams */
-    MAX_ROUNDS = 8, /* of waiting. An object waits for its timelines in turn, but other threads may release for ever */
+    MAX_ROUNDS =
+        8, /* of waiting. To destroy an object may leave others unused, and other threads may release for ever */
 };
 
 /* False if all its uses are done. */
 static bool wait_for_next_use(struct object *object) {
-    struct map *uses = &object->unused.uses;
+    struct map *uses = &object->reclaiming.uses;
     while (uses->count) {
         struct timepoint use = rl_timepoint_at(uses, uses->count - 1);
         struct timeline *timeline = rl_unfinished(object->device, use);
         rl_map_remove(uses, use.timeline);
         if (!timeline) continue;
-        rl_intervals_insert(&timeline->unused, &object->unused.place, use.serial, use.serial + 1);
-        timeline->unused_bytes += object->bytes;
+        rl_intervals_insert(&timeline->unused, &object->reclaiming.place, use.serial, use.serial + 1);
+        rl_count_unused_bytes(timeline, object->bytes);
         (void)rl_map_put(&object->device->reclaiming, use.timeline, (uintptr_t)timeline); /* it has room */
         return true;
     }
@@ -32,18 +33,16 @@ static UNLOCKS void destroy(struct object *object) {
     rl_object_set_counted(object, false);
     rl_object_set_bytes(object, 0);
     rl_tracker_drop(object->tracker);
-    rl_map_free(&object->unused.uses);
+    rl_map_free(&object->reclaiming.uses);
     free(object->resource.label);
     free(object);
 }
 
-/* The uses are copied, since a tracker that is shared with other buffers may go on being claimed for ever. If the host
- * has no memory for that, the object stays on the list for a later call. */
+/* If the host has no memory to collect its uses, the object stays on the list for a later call. */
 static UNLOCKS void destroy_or_enqueue_unused(struct device *device) {
     for (struct object *object; (object = device->unused.first);) {
-        if (!object->unused.has_uses && rl_collect_uses(object, &object->unused.uses) != REEL_OK) return;
-        object->unused.has_uses = true;
-        device->unused.first = object->unused.next;
+        if (rl_collect_uses(object) != REEL_OK) return;
+        device->unused.first = object->reclaiming.next;
         if (!wait_for_next_use(object)) destroy(object);
     }
 }
@@ -81,17 +80,22 @@ void rl_bound_unused_bytes(struct timeline *timeline) {
         if (rl_await_done(device, (struct timepoint){rl_timeline_number(timeline), oldest}) != REEL_OK) return;
         destroy_or_enqueue_unused(device);
     }
+    /* A program that makes a stream for each job never queues on the earlier ones again. They pile up only behind some
+     * stream that they all follow, so the new job waits for the streams that it follows. */
+    for (size_t i = 0; device->bytes_behind_released > MAX_UNUSED_BYTES && i < timeline->waited.count; i++) {
+        if (rl_await_done(device, rl_timepoint_at(&timeline->waited, i)) != REEL_OK) return;
+        rl_reclaim(device);
+    }
 }
 
 /* A caller that has a turn may not wait for what has yet to be queued. False if there was nothing to wait for. */
 static UNLOCKS bool await_uses_of_unused(struct device *device, bool has_turn) {
     bool any = false;
-    for (size_t i = device->reclaiming.count; i > 0; i = MIN(i - 1, (size_t)device->reclaiming.count)) {
-        const struct timeline *timeline = rl_map_pointer(device->reclaiming.entries[i - 1].value);
-        const struct interval *latest =
-            rl_intervals_furthest(&timeline->unused, (has_turn ? timeline->queued : timeline->last) + 1);
-        if (latest)
-            any |= rl_await_done(device, (struct timepoint){rl_timeline_number(timeline), latest->begin}) == REEL_OK;
+    for (size_t i = device->timelines.count; i > 0; i = MIN(i - 1, (size_t)device->timelines.count)) {
+        const struct timeline *timeline = rl_map_pointer(device->timelines.entries[i - 1].value);
+        struct timepoint point = {rl_timeline_number(timeline),
+                                  MIN(timeline->latest_awaited, has_turn ? timeline->queued : UINT64_MAX)};
+        if (point.serial > timeline->done) any |= rl_await_done(device, point) == REEL_OK;
     }
     return any;
 }
@@ -123,8 +127,10 @@ static bool give_up_work_area(struct timeline *timeline) {
     struct device *device = timeline->object.device;
     struct work_area *area;
     if (CREATE(device, &class, area) != REEL_OK) return false;
-    if (rl_note_use(&area->object, (struct timepoint){rl_timeline_number(timeline), timeline->queued}) == REEL_OK)
+    struct timepoint use = {rl_timeline_number(timeline), timeline->queued};
+    if (rl_note_use(&area->object, use) == REEL_OK)
         area->address = device->calls->queue_take_work_area(timeline->queue);
+    area->object.reclaiming.has_uses = !area->address; /* then there is nothing to wait for */
     DROP(area);
     return area->address;
 }

@@ -24,7 +24,8 @@ static UNLOCKS void hand_back(struct stream *stream) {
 
 static UNLOCKS reel_status released(struct object *object) {
     struct stream *stream = (struct stream *)object;
-    stream->released = true;
+    stream->released = stream->timeline->is_released = true;
+    object->device->bytes_behind_released += stream->timeline->unused_bytes;
     rl_fifo_lock(object->device, &stream->capture_lock);
     reel_status status = stream->recorder ? stream->recorder->on_release(stream) : REEL_OK;
     if (stream->timeline->wrapped) hand_back(stream);
@@ -177,7 +178,8 @@ reel_status reel_stream_sync(reel_stream stream) {
 
 static UNLOCKS reel_status take_scratch(struct stream *stream, size_t size, reel_buffer *out) {
     TRY(NOT_NULL(out));
-    return rl_scratch_take(rl_is_capturing(stream) ? stream->recorder->scratch : stream->scratch, size, out);
+    return rl_scratch_take(rl_is_capturing(stream) ? stream->recorder->scratch : stream->scratch, stream->timeline,
+                           size, out);
 }
 
 reel_status reel_buffer_scratch(reel_stream stream, size_t size, reel_buffer *out) {

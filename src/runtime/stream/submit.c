@@ -6,7 +6,7 @@
 
 reel_status rl_begin_turn(struct stream *stream, struct ticket *ticket, const struct op *ops, size_t count) {
     rl_ticket_take(ticket, stream->timeline, 1);
-    return rl_ticket_begin(ticket, rl_claim_ops(ticket, ops, count, CLAIM_ONCE));
+    return rl_ticket_begin(ticket, rl_claim_ops(ticket, ops, count));
 }
 
 reel_status rl_end_turn(struct stream *stream, struct ticket *ticket, reel_status status) {

@@ -120,9 +120,14 @@ static UNLOCKS reel_status drain(struct timeline *timeline) {
     return status;
 }
 
-/* The last entry takes the place of one that is removed meanwhile, so going backwards misses none. */
+/* The last entry takes the place of one that is removed meanwhile, so going backwards misses none. The open steps go
+ * first, since the work of any stream may be waiting for one. */
 reel_status rl_device_drain(struct device *device) {
     struct failure failure = {0};
+    for (size_t i = device->timelines.count; i > 0; i = MIN(i - 1, (size_t)device->timelines.count)) {
+        struct timeline *timeline = rl_map_pointer(device->timelines.entries[i - 1].value);
+        if (timeline->open_ticket) rl_await_queued(timeline, timeline->last);
+    }
     for (size_t i = device->timelines.count; i > 0; i = MIN(i - 1, (size_t)device->timelines.count))
         rl_keep_failure(&failure, drain(rl_map_pointer(device->timelines.entries[i - 1].value)));
     return rl_report(&failure);

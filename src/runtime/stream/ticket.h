@@ -5,7 +5,7 @@
  * timeline's earlier tickets are queued, which gives it the turn, and until the work that it conflicts with is.
  *
  *     rl_ticket_take(&ticket, timeline, 1);
- *     status = rl_ticket_begin(&ticket, rl_claim_ops(&ticket, ops, count, CLAIM_ONCE));
+ *     status = rl_ticket_begin(&ticket, rl_claim_ops(&ticket, ops, count));
  *     if (status == REEL_OK) status = queue the work;
  *     return rl_ticket_finish(&ticket, status);
  *

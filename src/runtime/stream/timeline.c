@@ -33,7 +33,7 @@ static UNLOCKS reel_status destroy(struct object *object) {
     struct device *device = object->device;
     free(timeline->fences.items);
     rl_map_free(&timeline->waited);
-    rl_map_free(&timeline->kept);
+    rl_map_free(&timeline->needed);
     pthread_cond_destroy(&timeline->changed);
     return UNLOCKED(device, device->calls->queue_destroy(timeline->queue));
 }
@@ -99,11 +99,16 @@ static void drop_passed_fences(struct timeline *timeline) {
     if (passed) memmove(fences, fences + passed, timeline->fences.count * sizeof *fences);
 }
 
+void rl_count_unused_bytes(struct timeline *timeline, size_t bytes) {
+    timeline->unused_bytes += bytes;
+    if (timeline->is_released) timeline->object.device->bytes_behind_released += bytes;
+}
+
 static void list_unused_objects(struct timeline *timeline) {
     for (struct interval *place; (place = rl_intervals_first(&timeline->unused, 0, timeline->done + 1));) {
-        struct object *object = CONTAINER_OF(place, struct object, unused.place);
+        struct object *object = CONTAINER_OF(place, struct object, reclaiming.place);
         rl_intervals_remove(&timeline->unused, place);
-        timeline->unused_bytes -= object->bytes;
+        rl_count_unused_bytes(timeline, -object->bytes);
         rl_object_list_unused(object);
     }
     if (!timeline->unused.root) rl_map_remove(&timeline->object.device->reclaiming, rl_timeline_number(timeline));
@@ -157,13 +162,13 @@ static bool needs_fence(const struct timeline *timeline, uint64_t serial) {
 }
 
 /* One thread at a time asks the queue anything outside a turn, so that sealing it need wait only for that one. */
-static UNLOCKS void start_asking(struct timeline *timeline) {
-    while (timeline->asking) rl_wait_for(timeline->object.device, &timeline->changed);
-    timeline->asking = true;
+static UNLOCKS void lock_queue(struct timeline *timeline) {
+    while (timeline->is_queue_locked) rl_wait_for(timeline->object.device, &timeline->changed);
+    timeline->is_queue_locked = true;
 }
 
-static reel_status stop_asking(struct timeline *timeline, reel_status status) {
-    timeline->asking = false;
+static reel_status unlock_queue(struct timeline *timeline, reel_status status) {
+    timeline->is_queue_locked = false;
     pthread_cond_broadcast(&timeline->changed);
     return status;
 }
@@ -184,8 +189,8 @@ static UNLOCKS reel_status ask_not_captured(struct timeline *timeline) {
 
 reel_status rl_check_not_captured(struct timeline *timeline) {
     if (!timeline->shared) return REEL_OK;
-    start_asking(timeline);
-    return stop_asking(timeline, ask_not_captured(timeline));
+    lock_queue(timeline);
+    return unlock_queue(timeline, ask_not_captured(timeline));
 }
 
 static UNLOCKS reel_status record_fence(struct timeline *timeline) {
@@ -218,35 +223,35 @@ static UNLOCKS void poll_fences(struct timeline *timeline) {
 reel_status rl_timeline_fence(struct timeline *timeline) {
     uint64_t serial = timeline->queued;
     if (timeline->fences.count >= FENCES_BEFORE_POLLING) poll_fences(timeline);
-    start_asking(timeline);
+    lock_queue(timeline);
     timeline->wants_fence = false;
-    return stop_asking(timeline, needs_fence(timeline, serial) ? record_fence(timeline) : REEL_OK);
+    return unlock_queue(timeline, needs_fence(timeline, serial) ? record_fence(timeline) : REEL_OK);
 }
 
 /* Other threads may count raw work while this one records, hence the loop. */
 reel_status rl_timeline_seal(struct timeline *timeline) {
     reel_status status = REEL_OK;
-    start_asking(timeline);
+    lock_queue(timeline);
     rl_count_raw_work(timeline);
     while (status == REEL_OK && needs_fence(timeline, timeline->last)) status = record_fence(timeline);
     timeline->sealed = status == REEL_OK;
-    return stop_asking(timeline, status);
+    return unlock_queue(timeline, status);
 }
 
 static UNLOCKS void poll_queue(struct timeline *timeline) {
     struct device *device = timeline->object.device;
     uint64_t serial = timeline->queued;
     bool idle = false;
-    start_asking(timeline);
+    lock_queue(timeline);
     reel_status status = ask_not_captured(timeline);
     if (status == REEL_OK) status = UNLOCKED(device, device->calls->queue_poll(timeline->queue, &idle));
-    if (stop_asking(timeline, status) == REEL_OK && idle) rl_timeline_advance(timeline, serial);
+    if (unlock_queue(timeline, status) == REEL_OK && idle) rl_timeline_advance(timeline, serial);
 }
 
 /* A fence is left to whoever queues next. If nobody does, the queue runs dry and needs none. */
 void rl_timeline_poll(struct timeline *timeline) {
     poll_fences(timeline);
-    if (!timeline->fences.count && timeline->done < timeline->queued && !timeline->asking && !timeline->sealed)
+    if (!timeline->fences.count && timeline->done < timeline->queued && !timeline->is_queue_locked && !timeline->sealed)
         poll_queue(timeline);
     timeline->wants_fence |= needs_fence(timeline, timeline->last);
 }

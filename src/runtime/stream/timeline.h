@@ -22,7 +22,7 @@ struct timeline {
     bool sealed;          /* the queue may not be touched: the driver is capturing it, or its owner has taken it back */
 
     uint64_t last, queued, done;
-    pthread_cond_t changed; /* `queued` or `asking` has */
+    pthread_cond_t changed; /* `queued` or `is_queue_locked` has */
 
     /* See ticket.h. */
     struct ticket *first_ticket, *last_ticket;
@@ -30,18 +30,18 @@ struct timeline {
     struct map waited;          /* the timepoints of other timelines that this one is already behind */
 
     ARRAY(struct timeline_fence *) fences; /* not known to have passed; the oldest first */
-    bool asking;                           /* a thread is recording a fence or polling the queue */
+    bool is_queue_locked;                  /* a thread is recording a fence or polling the queue */
     bool wants_fence;                      /* the next thread that has the turn is to record one */
 
-    /* See tracker.h. */
-    uint64_t latest_launch, revocations;
-    /* The latest use of each object that ops keep. All threads may launch one module's kernels, and a tracker that all
-     * of them wrote would cost each launch several cache misses. */
-    struct map kept;
+    /* The latest use of each object that is an op's `keeps`. All threads may launch one module's kernels, and a tracker
+     * that all of them wrote would cost each launch several cache misses. */
+    struct map needed;
     uint64_t latest_undeclared; /* work that does not say what it touches */
 
     struct intervals unused; /* the objects that wait for it, by serial */
     size_t unused_bytes;
+    uint64_t latest_awaited; /* by an unused object, now or once it is done with other timelines */
+    bool is_released;        /* its stream is */
 
     struct stream_observations *observations; /* or NULL */
 };
@@ -73,9 +73,13 @@ UNLOCKS void rl_timelines_free_spare_fences(struct device *device);
 
 /* Gives the last of `count` new serials. */
 uint64_t rl_take_serials(struct timeline *timeline, size_t count);
-/* A shared queue may have work that Reel has not seen. This gives it a serial, and gives the timeline's last. */
+/* A shared queue may have work that Reel has not seen, such as a kernel that PyTorch launched after Reel's last op.
+ * This gives all such work so far a serial, so that it can be waited for, and gives the timeline's last. */
 uint64_t rl_count_raw_work(struct timeline *timeline);
 void rl_timeline_advance(struct timeline *timeline, uint64_t done);
+
+/* Counts the bytes of an object that begins to wait for it, or their negation for one that stops. */
+void rl_count_unused_bytes(struct timeline *timeline, size_t bytes);
 
 /* For the rest, the caller holds a reference. */
 
