@@ -8,7 +8,7 @@ struct inquiry {
     struct ptx_code *code;
     const struct ptx_kernel_facts *facts;
     struct ptx_launch launch;
-    struct byte_set readable, writable;
+    struct byte_set declared;
     ARRAY(struct ptx_allowance) allowed;
     struct ptx_footprint footprint;
 };
@@ -18,10 +18,10 @@ static uint64_t first_outside(const struct byte_set *set, uint64_t begin, uint64
     return rl_byte_set_has(set, begin, &end) ? end : begin;
 }
 
-static reel_status allow(struct inquiry *inquiry, const struct byte_set *set, bool is_writable) {
+/* A write through reel_in is left to the comparison, which can tell the first byte that it changed. */
+static reel_status allow(struct inquiry *inquiry, const struct byte_set *set) {
     for (size_t i = 0; i < set->runs.count; i++)
-        TRY(PUSH(inquiry->allowed,
-                 (struct ptx_allowance){set->runs.items[i].begin, set->runs.items[i].end, is_writable}));
+        TRY(PUSH(inquiry->allowed, (struct ptx_allowance){set->runs.items[i].begin, set->runs.items[i].end, true}));
     return REEL_OK;
 }
 
@@ -29,14 +29,13 @@ static reel_status allow(struct inquiry *inquiry, const struct byte_set *set, bo
 static reel_status search(struct inquiry *inquiry, uint64_t limit, bool only_writes, struct offence *out) {
     struct ptx_witness witness = {0};
     inquiry->allowed.count = 0;
-    TRY(allow(inquiry, &inquiry->writable, true));
-    TRY(allow(inquiry, &inquiry->readable, false));
+    TRY(allow(inquiry, &inquiry->declared));
     if (only_writes) TRY(PUSH(inquiry->allowed, (struct ptx_allowance){0, UINT64_MAX, false}));
     if (limit != UINT64_MAX) TRY(PUSH(inquiry->allowed, (struct ptx_allowance){limit, UINT64_MAX, true}));
     TRY(rl_ptx_find_witness(inquiry->code, &inquiry->launch, inquiry->allowed.items, inquiry->allowed.count, &witness));
     if (!witness.found || witness.address >= limit) return REEL_OK;
     uint64_t end = witness.address + MIN(witness.size, limit - witness.address);
-    uint64_t first = first_outside(witness.writes ? &inquiry->writable : &inquiry->readable, witness.address, end);
+    uint64_t first = first_outside(&inquiry->declared, witness.address, end);
     const struct ptx_base *base = witness.base == PTX_NO_BASE ? NULL : &inquiry->facts->bases[witness.base];
     if (first < end) *out = (struct offence){witness, base, first};
     return REEL_OK;
@@ -76,8 +75,7 @@ static WITHOUT_LOCK reel_status inquire(struct inquiry *inquiry, const struct op
     TRY(rl_ptx_footprint(inquiry->code, &inquiry->launch, &inquiry->footprint));
     for (size_t i = 0; i < inquiry->footprint.extents.count; i++) {
         const struct ptx_extent *extent = &inquiry->footprint.extents.items[i];
-        const struct byte_set *allowed = extent->use & PTX_WRITES ? &inquiry->writable : &inquiry->readable;
-        may_leave |= first_outside(allowed, extent->begin, extent->end) < extent->end;
+        may_leave |= first_outside(&inquiry->declared, extent->begin, extent->end) < extent->end;
         /* Without bounds these are all addresses. A write that leaves its own buffer is then still seen in another. */
         if (extent->use & PTX_WRITES) TRY(rl_byte_set_add(reached, extent->begin, extent->end));
     }
@@ -87,11 +85,9 @@ static WITHOUT_LOCK reel_status inquire(struct inquiry *inquiry, const struct op
 reel_status rl_check_footprint(struct device *device, const struct op *op, struct byte_set *reached) {
     struct inquiry inquiry = {.code = op->kernel->code};
     struct offence offence = {0};
-    reel_status status = rl_byte_set_add_declared(&inquiry.readable, op, READABLE);
-    if (status == REEL_OK) status = rl_byte_set_add_declared(&inquiry.writable, op, WRITABLE);
+    reel_status status = rl_byte_set_add_declared(&inquiry.declared, op, READABLE);
     if (status == REEL_OK) status = UNLOCKED(device, inquire(&inquiry, op, reached, &offence));
-    free(inquiry.readable.runs.items);
-    free(inquiry.writable.runs.items);
+    free(inquiry.declared.runs.items);
     free(inquiry.allowed.items);
     free(inquiry.footprint.extents.items);
     return status == REEL_OK && offence.witness.found ? rl_blame_offence(device, op, &offence) : status;

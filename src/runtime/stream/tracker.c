@@ -173,7 +173,7 @@ reel_status rl_note_use(struct object *object, struct timepoint point) {
 static reel_status collect_use(struct timeline *timeline, uint64_t serial, struct map *out) {
     serial = timeline->shared ? rl_count_raw_work(timeline) : MAX(serial, timeline->latest_undeclared);
     if (serial <= timeline->done) return REEL_OK;
-    timeline->wants_fence |= serial == timeline->last;
+    timeline->wants_fence = true;
     timeline->latest_awaited = MAX(timeline->latest_awaited, serial);
     return rl_timepoints_add(timeline->object.device, out, (struct timepoint){rl_timeline_number(timeline), serial});
 }

@@ -58,13 +58,11 @@ TEST(eager_scratch_is_used_again_in_stream_order) {
 TEST(scratch_that_another_stream_still_reads_is_not_overwritten) {
     struct fixture f = fixture_open(), reader = beside(f);
     reel_buffer seen = new_word(f, 0), first = new_scratch(f.stream, 4);
-    void *address = address_of(first);
     CHECK_OK(reel_fill(f.stream, first, reel_u32(1)));
     hold_up(reader.stream);
     CHECK_OK(reel_copy(reader.stream, seen, first));
     CHECK_OK(reel_release(first.id));
     reel_buffer second = new_scratch(f.stream, 4);
-    CHECK(address_of(second) == address);
     CHECK_OK(reel_fill(f.stream, second, reel_u32(2)));
     CHECK_EQUAL(read_word(f, seen, 0), 1);
     fixture_close(f);

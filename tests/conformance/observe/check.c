@@ -2,14 +2,8 @@
 #include "checked.h"
 
 TEST(a_changed_input_is_caught_eagerly_in_a_step_and_in_a_replay) {
-    /* Whether it writes depends on memory, so only running it shows the fault. */
-    static const char source[] = "extern \"C\" __global__ void affine(unsigned *to, const unsigned *from,\n"
-                                 "                                  unsigned scale, unsigned add, unsigned count) {\n"
-                                 "    unsigned i = threadIdx.x;\n"
-                                 "    if (i < count && from[i] < 100) to[i] = from[i] * scale + add;\n"
-                                 "}\n";
     struct fixture f = open_checked();
-    reel_kernel affine = fixture_kernel(fixture_module(f, source), "affine");
+    reel_kernel affine = basic_kernel(f, "affine");
     reel_buffer input = labelled_buffer(f, "input", 64), from = fixture_buffer(f, NULL, 64);
     reel_arg lie = reel_in(reel_slice(input, 16, 8));
     CHECK_FAILS(store(f, affine, lie, from, 0x100, 2), REEL_CHECK_FAILED, "kernel \"affine\" changed argument 1",

@@ -65,14 +65,6 @@ TEST(a_grid_stride_loop_that_goes_too_far_is_caught_before_it_runs) {
     close_unrun();
 }
 
-TEST(a_write_through_reel_in_is_caught_before_the_kernel_runs_and_before_a_read) {
-    open_kernels_with_ptx();
-    CHECK_FAILS(run("shifted", reel_in(output), reel_in(input), -1, COUNT), REEL_CHECK_FAILED,
-                "kernel \"shifted\" changed argument 1, which is declared reel_in",
-                "first at byte 0 of buffer \"output\" (byte 0 of the slice)", "it was not run");
-    close_unrun();
-}
-
 TEST(an_access_through_a_struct_or_a_null_pointer_is_caught_before_the_kernel_runs) {
     open_kernels_with_ptx();
     struct {
