@@ -9,6 +9,7 @@ for source in "$root"/tests/fuzz/*.c; do
     name=$(basename "$source" .c)
     mkdir -p "$name"
     if [ -d "$root/tests/fuzz/seeds/$name" ]; then cp "$root/tests/fuzz/seeds/$name"/* "$name"; fi
+    if [ "$name" = footprint ]; then cp "$root"/tests/fuzz/seeds/ptx/* "$root/tests/interpreter/by_hand.ptx" "$name"; fi
     if ! "../bin/fuzz_$name" -seed=1 -max_total_time="$2" -timeout=20 "$name" >"$name.log" 2>&1; then
         tail -n 60 "$name.log"
         exit 1
