@@ -1,4 +1,4 @@
-/* Chooses and opens a device. This is the one file that names both kinds. */
+/* Chooses and opens a device. */
 #include "base/callback.h"
 #include "cpu/cpu.h"
 #include "cuda/gpu.h"

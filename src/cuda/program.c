@@ -130,6 +130,7 @@ static reel_status attach_code(const struct ptx_outline *outline, const struct p
     reel_status status = agrees ? rl_ptx_code_create(outline, ptx->function, offsets, &kernel->code) : REEL_OK;
     free(offsets);
     kernel->may_keep_wait = kernel->code && !kernel->declined && ptx->may_keep_wait;
+    kernel->has_own_trigger = ptx->has_own_trigger;
     return status;
 }
 

@@ -31,6 +31,7 @@ struct kernel {
     const char *declined;         /* why it cannot start early, as in "it reads a texture"; NULL if it can */
     uint32_t early_block_threads; /* the largest block with which it can */
     bool may_keep_wait;           /* it has its own griddepcontrol.wait, and its early copy can do without Reel's */
+    bool has_own_trigger;         /* it has griddepcontrol.launch_dependents */
     struct ptx_code *code;        /* NULL without PTX */
 };
 

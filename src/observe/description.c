@@ -2,9 +2,9 @@
  * structs come first, then the parameters of all kernels, and then their texts. */
 #include "observe/description.h"
 
+#include "ops/module.h"
 #include "ptx/footprint.h"
 #include "runtime/core/call.h"
-#include "runtime/stream/module.h"
 
 #define NOT_FROM_PTX "it comes from a cubin, a fatbin, or PTX that Reel cannot read"
 

@@ -1,6 +1,7 @@
 /* The driver's objects behind Reel's. */
 #include "ops/event.h"
-#include "runtime/stream/module.h"
+#include "ops/module.h"
+#include "runtime/graph/change.h"
 #include "runtime/stream/stream.h"
 
 static reel_status get_native_stream(const struct stream *stream, void **out) {
@@ -47,4 +48,61 @@ reel_status reel_device_make_current(reel_device device) {
     struct call call;
     struct device *self = rl_enter(&call, __func__, device.id, KIND_DEVICE);
     return rl_leave(&call, self ? make_current(self) : call.status);
+}
+
+/* ---- Graphs ---- */
+
+/* A stamp would write to a stream that does not expect it and may be gone, so here the stamps do nothing. */
+static UNLOCKS reel_status build_exported(struct graph *graph, struct replay *replay) {
+    TRY(rl_replay_set_ops(replay, graph->recording.ops.items, graph->recording.ops.count));
+    for (size_t i = 0; i < replay->stamps.count; i++)
+        memset(replay->recording.ops.items[replay->stamps.items[i]].bytes, 0, sizeof(struct stamp_job));
+    return rl_replay_build(graph->object.device, replay, NULL);
+}
+
+/* A patch reaches the driver's executable but not its source graph, so a graph that has changed gets a second build. */
+static UNLOCKS reel_status find_build_to_export(struct graph *graph, const struct build **out) {
+    uint64_t version = graph->version;
+    TRY(rl_graph_check_bindings(graph));
+    *out = graph->replay.build;
+    if (version == 0 && !graph->replay.stamps.count) return REEL_OK;
+    if (!graph->exported.build || graph->exported_version < version) {
+        struct replay replay = {.recording.holds = true, .options = graph->replay.options};
+        reel_status status = build_exported(graph, &replay);
+        if (status == REEL_OK && (!graph->exported.build || graph->exported_version < version)) {
+            struct replay old = graph->exported;
+            graph->exported = replay;
+            graph->exported_version = version;
+            graph->rebuilds += version > 0;
+            graph->object.device->counters.rebuilds += version > 0;
+            replay = old;
+        }
+        rl_replay_free(&replay);
+        TRY(status);
+    }
+    *out = graph->exported.build;
+    return REEL_OK;
+}
+
+static UNLOCKS reel_status get_native(struct graph *graph, void **out_graph, void **out_exec) {
+    struct device *device = graph->object.device;
+    void *native_graph = NULL, *native_exec = NULL;
+    const struct build *build;
+    if (!out_graph && !out_exec) return FAIL(REEL_INVALID, "out_graph and out_exec are both NULL");
+    TRY(rl_check_native(device));
+    TRY(find_build_to_export(graph, &build));
+    if (!build->executable)
+        return FAIL(REEL_NOT_FOUND, "%s is empty, so the driver has no graph for it", rl_title(&graph->object).text);
+    TRY(device->backend->native->of_executable(build->executable, &native_graph, &native_exec));
+    if (out_graph) *out_graph = native_graph;
+    if (out_exec) *out_exec = native_exec;
+    return REEL_OK;
+}
+
+reel_status reel_graph_get_native(reel_graph graph, void **out_graph, void **out_exec) {
+    CLEAR(out_graph);
+    CLEAR(out_exec);
+    struct call call;
+    struct graph *self = rl_enter(&call, __func__, graph.id, KIND_GRAPH);
+    return rl_leave(&call, self ? get_native(self, out_graph, out_exec) : call.status);
 }

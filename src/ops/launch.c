@@ -1,7 +1,7 @@
 /* A user's kernel, with its shape and arguments checked against its signature. */
 #include "ops/draft.h"
+#include "ops/module.h"
 #include "plan/footprints.h"
-#include "runtime/stream/module.h"
 
 enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
 

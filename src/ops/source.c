@@ -4,8 +4,8 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "image/image.h"
+#include "ops/module.h"
 #include "runtime/core/call.h"
-#include "runtime/stream/module.h"
 #include "runtime/stream/reclaim.h"
 
 static const char *const no_texts[] = {NULL};

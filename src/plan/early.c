@@ -45,6 +45,8 @@ static const char *why_late(const struct op *ops, const struct traits *traits, c
 enum trigger rl_trigger_of(const struct traits *traits, const struct policy *policy, const struct op *op,
                            const struct node *node) {
     uint64_t blocks = rl_blocks(&op->shape);
+    /* Its author has placed the wait and the trigger together, and an earlier trigger can cost more than it gains. */
+    if (node->keeps_wait && op->kernel->has_own_trigger) return TRIGGER_AT_END;
     if (!node->feeds_early || blocks > policy->most_trigger_blocks || waves_of(traits, op) > policy->most_trigger_waves)
         return TRIGGER_AT_END;
     return blocks <= policy->most_at_once_blocks ? TRIGGER_AT_ONCE : TRIGGER_AFTER_WAIT;
@@ -59,10 +61,10 @@ void rl_start_early(const struct op *ops, const struct conflicts *conflicts, con
         if (op->kind != OP_KERNEL) continue;
         node->late = why_unchanged(conflicts, &plan->policy, op);
         node->feeds_early &= !node->late && !rl_starts_early_as_is(op);
-        node->trigger = rl_trigger_of(traits, &plan->policy, op, node);
         if (!node->late) node->late = why_late(ops, traits, plan, i);
         node->early = !node->late;
         node->keeps_wait = node->early && op->flags & OP_HARMLESS_PROLOGUE;
+        node->trigger = rl_trigger_of(traits, &plan->policy, op, node);
         plan->early_starts += node->early;
         for (uint32_t edge = 0; node->early && edge < node->edge_count; edge++)
             plan->nodes[plan->edges[node->first_edge + edge]].feeds_early = true;

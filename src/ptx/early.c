@@ -76,6 +76,7 @@ reel_status rl_ptx_early_judge(struct ptx_early *early, uint32_t function, const
         facts->effects |= rl_ptx_opcodes[mnemonic->opcode].effects;
         facts->acquires_maps |= mnemonic->opcode == PTX_OP_FENCE_TENSORMAP_ACQUIRE;
         facts->may_keep_wait |= mnemonic->opcode == PTX_OP_GRIDDEPCONTROL_WAIT;
+        facts->has_own_trigger |= mnemonic->opcode == PTX_OP_GRIDDEPCONTROL_LAUNCH_DEPENDENTS;
         early->needs_copy[function] |= is_non_coherent(mnemonic);
         if (is_gone_from_sm_90(mnemonic))
             decline(&early->declined, "its module has a warp instruction that sm_90 lacks");

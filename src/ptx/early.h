@@ -17,7 +17,7 @@ struct ptx_early_function {
     const char *declined; /* why no kernel that reaches it starts early */
     uint32_t effects;     /* of its instructions; once a kernel is decided, of its callees' too */
     bool may_use_global_maps, acquires_maps;
-    bool is_copied, may_keep_wait;
+    bool is_copied, may_keep_wait, has_own_trigger;
     struct text draft; /* its copy, if that could be written before its callees were known */
 };
 

@@ -81,6 +81,7 @@ static reel_status list_kernels(struct ptx_reader *reader) {
         TRY(rl_ptx_reach(&reader->uses, i));
         kernel->declined = rl_ptx_early_decide(&reader->early, &reader->uses);
         kernel->may_keep_wait = !kernel->declined && reader->early.functions[i].may_keep_wait;
+        kernel->has_own_trigger = reader->early.functions[i].has_own_trigger;
         TRY(list_touched(reader, kernel));
     }
     return REEL_OK;

@@ -12,7 +12,7 @@ struct ptx_kernel {
     uint32_t *variables; /* those of the module that it or its callees may touch */
     uint32_t variable_count;
     const char *declined; /* why it has no early copy, as in "it reads a texture": static text. NULL if it has one */
-    bool may_keep_wait;   /* as in early.h */
+    bool may_keep_wait, has_own_trigger; /* as in early.h */
 };
 
 struct ptx_variable {

@@ -1,18 +1,15 @@
 /* Setting named values and binding buffers. */
 #include "runtime/graph/change.h"
 
-#include "base/text.h"
 #include "ir/value.h"
 #include "runtime/core/call.h"
 #include "runtime/stream/pool.h"
-
-enum { NAMES_IN_A_MESSAGE = 16 };
 
 void rl_graph_free_changes(struct graph *graph) {
     for (size_t i = 0; i < graph->regions.uses.count; i++) rl_drop(graph->regions.uses.items[i].recorded.owner);
     rl_regions_free(&graph->regions);
     free(graph->changes.ops.items);
-    free(graph->names.items);
+    free(graph->names.uses.items);
 }
 
 /* A change that is refused must leave the graph as it was, so the room comes first. */
@@ -45,43 +42,6 @@ reel_status rl_graph_set_stamp_job(struct graph *graph, struct stamp_job job) {
 
 /* ---- Named values ---- */
 
-static int by_name(const void *left, const void *right) {
-    return strcmp(((const struct name_use *)left)->named->name, ((const struct name_use *)right)->named->name);
-}
-
-reel_status rl_graph_index_names(struct graph *graph) {
-    const struct op *ops = graph->recording.ops.items;
-    for (uint32_t i = 0; i < graph->recording.ops.count; i++)
-        for (uint32_t j = 0; j < ops[i].name_count; j++)
-            TRY(PUSH(graph->names, (struct name_use){&ops[i].names[j], i}));
-    if (graph->names.count) qsort(graph->names.items, graph->names.count, sizeof *graph->names.items, by_name);
-    return REEL_OK;
-}
-
-static reel_status no_such_name(const struct graph *graph, const char *name) {
-    struct text known = {0};
-    const struct name_use *uses = graph->names.items;
-    for (size_t i = 0, listed = 0; i < graph->names.count && listed < NAMES_IN_A_MESSAGE; i++)
-        if (i == 0 || by_name(&uses[i - 1], &uses[i]))
-            rl_text_print(&known, "%s\"%s\"", listed++ ? ", " : "", uses[i].named->name);
-    rl_set_cause("%s has no value named \"%s\"; it has %s", rl_title(&graph->object).text, name,
-                 known.bytes.count ? known.bytes.items : "none");
-    free(known.bytes.items);
-    return REEL_NOT_FOUND;
-}
-
-static size_t first_use_from(const struct graph *graph, const char *name) {
-    size_t low = 0, high = graph->names.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (strcmp(graph->names.items[middle].named->name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static reel_status check_fits(const struct graph *graph, const struct named *named, const struct arg *arg,
                               struct value value) {
     if (named->size != value.size)
@@ -94,16 +54,16 @@ static reel_status check_fits(const struct graph *graph, const struct named *nam
 }
 
 static reel_status set(struct graph *graph, const char *name, const struct arg *arg) {
-    const struct name_use *uses = graph->names.items;
+    const struct name_use *uses;
+    size_t count;
     struct value value;
     TRY(rl_check_name("the name", name));
     if (rl_arg_value(arg, &value) != REEL_OK) return FAIL(REEL_INVALID, "the value %s", rl_cause());
-    size_t first = first_use_from(graph, name), end = first;
-    for (; end < graph->names.count && !strcmp(uses[end].named->name, name); end++)
-        TRY(check_fits(graph, uses[end].named, arg, value));
-    if (end == first) return no_such_name(graph, name);
-    TRY(reserve_changes(graph, end - first));
-    for (size_t i = first; i < end; i++) write_bytes(graph, uses[i].op, uses[i].named->at, value.bytes, value.size);
+    if (rl_find_name(&graph->names, name, &uses, &count) != REEL_OK)
+        return FAIL(REEL_NOT_FOUND, "%s %s", rl_title(&graph->object).text, rl_cause());
+    for (size_t i = 0; i < count; i++) TRY(check_fits(graph, uses[i].named, arg, value));
+    TRY(reserve_changes(graph, count));
+    for (size_t i = 0; i < count; i++) write_bytes(graph, uses[i].op, uses[i].named->at, value.bytes, value.size);
     return REEL_OK;
 }
 

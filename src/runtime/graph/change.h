@@ -4,7 +4,6 @@
 
 #include "runtime/graph/state.h"
 
-reel_status rl_graph_index_names(struct graph *graph);
 /* Checks the bindings together. Whoever takes the graph's ops calls this first. */
 reel_status rl_graph_check_bindings(struct graph *graph);
 /* Makes its stamps write to a stream's ring. */

@@ -4,14 +4,10 @@
 #ifndef REEL_RUNTIME_GRAPH_STATE_H
 #define REEL_RUNTIME_GRAPH_STATE_H
 
+#include "ir/names.h"
 #include "plan/regions.h"
 #include "runtime/graph/replay.h"
 #include "runtime/stream/standing.h"
-
-struct name_use {
-    const struct named *named;
-    uint32_t op;
-};
 
 /* What the next launch has to bring to the replay. */
 struct changes {
@@ -25,9 +21,9 @@ struct graph {
     bool has_native, has_undeclared;
     size_t bytes_held; /* in scratch and uploads */
 
-    ARRAY(struct name_use) names; /* sorted */
-    struct regions regions;       /* from the first bind on. The graph holds what their ranges were recorded with */
-    struct stamp_job stamps_job;  /* what all its stamps have, or zero before its first launch */
+    struct name_index names;
+    struct regions regions;      /* from the first bind on. The graph holds what their ranges were recorded with */
+    struct stamp_job stamps_job; /* what all its stamps have, or zero before its first launch */
     struct changes changes;
     uint64_t version; /* counts the sets and binds that changed anything */
 

@@ -1,6 +1,6 @@
 /* Modules, and the handles of their kernels and variables. */
-#ifndef REEL_RUNTIME_STREAM_MODULE_H
-#define REEL_RUNTIME_STREAM_MODULE_H
+#ifndef REEL_OPS_MODULE_H
+#define REEL_OPS_MODULE_H
 
 #include "runtime/stream/buffer.h"
 
@@ -20,6 +20,7 @@ struct kernel_handle {
 };
 
 /* Takes the program over, also on failure. */
-UNLOCKS reel_status rl_module_create(struct device *device, struct program *program, const char *name, reel_module *out);
+UNLOCKS reel_status rl_module_create(struct device *device, struct program *program, const char *name,
+                                     reel_module *out);
 
 #endif

@@ -1,5 +1,5 @@
 /* A module's life, and the handles of its kernels and variables. */
-#include "runtime/stream/module.h"
+#include "ops/module.h"
 
 #include "runtime/core/cache.h"
 #include "runtime/core/call.h"
