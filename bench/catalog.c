@@ -155,13 +155,13 @@ const struct entry CATALOG[] = {
     {"chain, 16384 blocks", large_chain, .target = 0.97, .large = true},
     {"decoder 384, 6 layers", small_decoder, .target = 1.32},
     {"decoder 576, 30 layers", deep_decoder, .target = 1.29, .large = true},
-    {"decoder 1536, 8 layers", wide_decoder, .target = 0.97, .large = true},
+    {"decoder 1536, 8 layers", wide_decoder, .target = 1.14, .large = true},
     {"cg 128 x 128", small_solve, .target = 1.38, .large = true},
     {"cg 512 x 512", large_solve, .target = 1.06, .large = true},
     {"adam, 64 tensors", adam, .target = 4.5, .expertise = MULTI_TENSOR},
     {"six solves, 64 x 64", six_solves, .target = 6.15, .large = true},
     {"demo, 1 channel", .expertise = BATCHING, .channels = 1},
-    {"demo, 8 channels", .target = 2.5, .expertise = BATCHING, .channels = 8},
+    {"demo, 8 channels", .target = 4.5, .expertise = BATCHING, .channels = 8},
 };
 const size_t CATALOG_COUNT = COUNT(CATALOG);
 

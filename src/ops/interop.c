@@ -84,7 +84,7 @@ static UNLOCKS reel_status find_build_to_export(struct graph *graph, const struc
     return REEL_OK;
 }
 
-static UNLOCKS reel_status get_native(struct graph *graph, void **out_graph, void **out_exec) {
+static UNLOCKS reel_status export_graph(struct graph *graph, void **out_graph, void **out_exec) {
     struct device *device = graph->object.device;
     void *native_graph = NULL, *native_exec = NULL;
     const struct build *build;
@@ -104,5 +104,5 @@ reel_status reel_graph_get_native(reel_graph graph, void **out_graph, void **out
     CLEAR(out_exec);
     struct call call;
     struct graph *self = rl_enter(&call, __func__, graph.id, KIND_GRAPH);
-    return rl_leave(&call, self ? get_native(self, out_graph, out_exec) : call.status);
+    return rl_leave(&call, self ? export_graph(self, out_graph, out_exec) : call.status);
 }

@@ -9,7 +9,7 @@
  *     if (status == REEL_OK) status = queue the work;
  *     return rl_ticket_finish(&ticket, status);
  *
- * A ticket waits only for earlier ones. So nothing deadlocks, no call is overtaken, and a full queue stops only the
+ * A ticket waits only for earlier ones. So nothing deadlocks, no ticket is overtaken, and a full queue stops only the
  * work that follows it.
  *
  * The ops of a step share one ticket, which stays open for more. It is closed as soon as anything must follow it, and
