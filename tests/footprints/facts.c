@@ -39,6 +39,15 @@ TEST(each_parameter_gets_the_uses_made_through_it) {
     check_uses("ld.global.u32 %r, [%a]; mad.wide.s32 %p, %r, 4, %b; st.global.u32 [%p], 1;", PTX_READS, PTX_WRITES);
 }
 
+TEST(an_offset_that_counts_from_zero_keeps_its_base) {
+    check_uses("mov.u64 %p, 0; again: add.s64 %n, %a, %p; st.u8 [%n], 1;"
+               "add.s64 %p, %p, 1; setp.lt.u64 %q, %p, 9; @%q bra again;",
+               PTX_WRITES, 0);
+    check_uses("mov.u64 %p, 0; again: add.s64 %n, %a, %p; @%q mov.u64 %n, %b; st.u8 [%n], 1;"
+               "add.s64 %p, %p, 1; setp.lt.u64 %q, %p, 9; @%q bra again;",
+               PTX_WRITES, PTX_WRITES);
+}
+
 static void check_untraced(const char *before, const char *body, const char *why) {
     const char *untraced = kernel_of(before, body)->facts->untraced;
     CHECK_THAT(untraced && strstr(untraced, why), "%s: %s", body, untraced ? untraced : "it is traced");

@@ -61,11 +61,14 @@ static struct derivation sum(struct derivation a, struct derivation b, bool subt
     return total;
 }
 
+static bool is_zero(const struct flow *flow, uint32_t op) {
+    return flow->ops.items[op].opcode == FLOW_CONSTANT && flow->ops.items[op].value == 0;
+}
+
 /* Nothing can be accessed through a null pointer, so the other choice is the base. */
 static struct derivation choice(const struct flow *flow, const struct derivation *traces, const uint32_t choices[2]) {
     for (int i = 0; i < 2; i++)
-        if (flow->ops.items[choices[i]].opcode == FLOW_CONSTANT && flow->ops.items[choices[i]].value == 0)
-            return traces[choices[1 - i]];
+        if (is_zero(flow, choices[i])) return traces[choices[1 - i]];
     return either(traces[choices[0]], traces[choices[1]]);
 }
 
@@ -109,6 +112,19 @@ static bool is_same(struct derivation a, struct derivation b) {
            a.why == b.why;
 }
 
+/* A loop's phi that starts from 0 was taken for a null pointer. If nothing else has reached it, it is an offset. */
+static bool start_offsets(const struct flow *flow, struct derivation *traces) {
+    bool has_changed = false;
+    for (size_t i = 0; i < flow->ops.count; i++) {
+        const struct flow_op *op = &flow->ops.items[i];
+        bool is_of_loop = op->opcode == FLOW_PHI && flow->blocks.items[op->block].is_header;
+        if (traces[i].is_reached || !is_of_loop || !is_zero(flow, op->in[0])) continue;
+        traces[i] = number;
+        has_changed = true;
+    }
+    return has_changed;
+}
+
 void rl_flow_trace(const struct flow *flow, uint64_t pointers, struct derivation *traces) {
     for (size_t i = 0; i < flow->ops.count; i++) traces[i] = (struct derivation){0};
     for (int round = 0; round < MAX_ROUNDS; round++) {
@@ -118,7 +134,7 @@ void rl_flow_trace(const struct flow *flow, uint64_t pointers, struct derivation
             has_changed |= !is_same(trace, traces[i]);
             traces[i] = trace;
         }
-        if (!has_changed) return;
+        if (!has_changed && !start_offsets(flow, traces)) return;
     }
     for (size_t i = 0; i < flow->ops.count; i++) traces[i].why = "it hands pointers on through too many loops";
 }
