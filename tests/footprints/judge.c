@@ -35,7 +35,7 @@ static uint64_t value_of(const struct verdict *verdict, uint32_t base) {
     return word;
 }
 
-static bool covers(const struct ptx_extent *extent, const struct interpreter_access *access) {
+bool extent_covers(const struct ptx_extent *extent, const struct interpreter_access *access) {
     uint64_t in_first_block = access->address;
     for (int i = 0; i < 3; i++) in_first_block -= access->block[i] * (uint64_t)extent->stride[i];
     return extent->use & (access->is_write ? PTX_WRITES : PTX_READS) && extent->begin <= access->address &&
@@ -68,8 +68,8 @@ static void judge_access(void *user, const struct interpreter_access *access) {
     bool is_covered = access->address > INT64_MAX, is_placed = !access->is_mapped;
     for (size_t i = 0; i < verdict->footprint.extents.count; i++) {
         const struct ptx_extent *extent = &verdict->footprint.extents.items[i];
-        is_covered |= covers(extent, access);
-        is_placed |= covers(extent, access) && has_its_base(verdict, extent, access->address);
+        is_covered |= extent_covers(extent, access);
+        is_placed |= extent_covers(extent, access) && has_its_base(verdict, extent, access->address);
     }
     if (!is_covered) note(verdict->missed, sizeof verdict->missed, verdict, access);
     if (!is_placed) note(verdict->misplaced, sizeof verdict->misplaced, verdict, access);

@@ -15,6 +15,9 @@ struct analysed {
 void analyse_kernel(const char *ptx, const char *kernel, struct analysed *out);
 void analysed_free(struct analysed *analysed);
 
+/* Whether it holds the access, both for the launch and for its block. */
+bool extent_covers(const struct ptx_extent *extent, const struct interpreter_access *access);
+
 struct touched {
     uint64_t begin, end; /* both 0 if nothing was */
 };
