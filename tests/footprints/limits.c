@@ -70,3 +70,32 @@ TEST(calls_that_multiply_give_the_fallback) {
     rl_text_print(&text, "call f%d;\n", PTX_MAX_CALL_DEPTH - 1);
     check_fallback(&text, "to analyse");
 }
+
+/* The end of the one extent of a kernel that tests its index after `count` ops that each try many constraints. */
+static uint64_t end_after_costly_ops(int count) {
+    struct text text = begin_module();
+    struct analysed kernel;
+    struct ptx_footprint footprint = {0};
+    struct ptx_launch launch = {&(uint64_t){1 << 20}, {1, 1, 1}, {1024, 1, 1}, .pointers = 1};
+    char *ptx;
+    begin_kernel(&text);
+    rl_text_print(&text, ".reg .b32 %%t, %%r;\nmov.u32 %%t, %%tid.x;\n");
+    for (int i = 0; i < 40; i++) rl_text_print(&text, "setp.ge.s32 %%q, %%t, %d;\n@%%q ret;\n", 1000 - i);
+    for (int i = 0; i < count; i++) rl_text_print(&text, "min.s32 %%r, %%r, %%t;\n");
+    rl_text_print(&text, "setp.eq.s32 %%q, %%r, 0;\n@%%q ret;\n");
+    rl_text_print(&text, "mad.wide.u32 %%a, %%t, 1, %%a;\nst.u8 [%%a], 1;\nret;\n}\n");
+    CHECK_OK(rl_text_finish(&text, &ptx));
+    analyse_kernel(ptx, "k", &kernel);
+    CHECK_OK(rl_ptx_footprint(kernel.code, &launch, &footprint));
+    CHECK_EQUAL(footprint.extents.count, 1);
+    uint64_t end = footprint.extents.items[0].end - (1 << 20);
+    free(footprint.extents.items);
+    analysed_free(&kernel);
+    free(ptx);
+    return end;
+}
+
+TEST(conditions_stop_narrowing_once_the_work_is_used_up) {
+    CHECK_EQUAL(end_after_costly_ops(10), 961);
+    CHECK_EQUAL(end_after_costly_ops(30000), 1024);
+}

@@ -204,7 +204,8 @@ static reel_status work_out(const struct ptx_code *code, struct ptx_launch launc
         return REEL_OK;
     }
     TRY(trace_launch(code, &launch, &traces));
-    reel_status status = rl_flow_extents(&code->flow, traces, &launch, rl_whole_grid(&launch), out);
+    size_t work_left = FLOW_MAX_WORK;
+    reel_status status = rl_flow_extents(&code->flow, traces, &launch, rl_whole_grid(&launch), &work_left, out);
     free(traces);
     return status;
 }

@@ -139,12 +139,13 @@ static reel_status evaluate(struct extent_walk *walk, struct block_box box) {
 }
 
 reel_status rl_flow_extents(const struct flow *flow, const struct derivation *traces, const struct ptx_launch *launch,
-                            struct block_box box, struct ptx_footprint *out) {
-    struct extent_walk walk = {{flow, launch, .values = NULL}, traces, .out = out};
+                            struct block_box box, size_t *work_left, struct ptx_footprint *out) {
+    struct extent_walk walk = {{flow, launch, .context.work_left = work_left}, traces, .out = out};
     out->extents.count = 0;
     for (size_t i = 0; !launch->arguments && i < flow->ops.count; i++)
         if (flow->ops.items[i].opcode == FLOW_ACCESS) TRY(add_access(&walk, &flow->ops.items[i], anywhere));
     if (!launch->arguments) return REEL_OK;
+    *work_left -= MIN(flow->ops.count, *work_left);
     reel_status status = evaluate(&walk, box);
     free(walk.lists);
     free(walk.evaluation.values);

@@ -93,8 +93,10 @@ static int64_t highest_of(const struct context *context, const struct form *form
     struct estimate best = {*form, highest_by_symbols(context, form)};
     for (int round = 0; round < MAX_CONSTRAINTS_IN_A_BOUND && best.form.count && context->list; round++) {
         struct estimate before = best;
-        for (uint32_t at = context->list; at; at = context->constraints.items[at - 1].next)
+        for (uint32_t at = context->list; at && *context->work_left; at = context->constraints.items[at - 1].next) {
             try_constraint(context, &before.form, &context->constraints.items[at - 1].form, &best);
+            --*context->work_left;
+        }
         if (best.highest == before.highest) break;
     }
     return best.highest;

@@ -63,6 +63,7 @@ struct context {
     uint32_t list;                        /* of this one, counted like `next` */
     bool is_impossible;                   /* they contradict each other, so no thread comes here */
     bool is_out_of_memory;
+    size_t *work_left; /* each constraint that is tried takes 1. At 0, bounds come from the symbols alone */
 };
 
 struct bounds rl_bounds_of(const struct context *context, const struct form *form);

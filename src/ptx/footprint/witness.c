@@ -14,6 +14,7 @@ struct witness_search {
     struct ptx_footprint footprint;
     bool from_last;
     uint32_t boxes_left;
+    size_t work_left;
     struct ptx_witness *out;
 };
 
@@ -71,7 +72,7 @@ static void follow_block(struct witness_search *search, const uint32_t block[3])
 /* An extent that is as wide as an index can reach is the same for every block, and so tells nothing. */
 static reel_status may_stray(struct witness_search *search, struct block_box box, bool *out) {
     const struct witness_query *query = search->query;
-    TRY(rl_flow_extents(query->flow, query->traces, query->launch, box, &search->footprint));
+    TRY(rl_flow_extents(query->flow, query->traces, query->launch, box, &search->work_left, &search->footprint));
     *out = false;
     for (size_t i = 0; i < search->footprint.extents.count; i++) {
         const struct ptx_extent *extent = &search->footprint.extents.items[i];
@@ -83,7 +84,7 @@ static reel_status may_stray(struct witness_search *search, struct block_box box
 
 static reel_status search_box(struct witness_search *search, struct block_box box) {
     bool is_suspect;
-    if (search->out->found || !search->boxes_left || !search->thread.steps_left) return REEL_OK;
+    if (search->out->found || !search->boxes_left || !search->work_left || !search->thread.steps_left) return REEL_OK;
     search->boxes_left--;
     TRY(may_stray(search, box, &is_suspect));
     if (!is_suspect) return REEL_OK;
@@ -106,6 +107,7 @@ static reel_status search_from_both_ends(struct witness_search *search) {
     for (int end = 0; end < 2; end++) {
         search->from_last = end;
         search->boxes_left = MAX_BOXES;
+        search->work_left = FLOW_MAX_WORK;
         search->thread.steps_left = MAX_THREAD_STEPS;
         TRY(search_box(search, grid));
         follow_block(search, end ? grid.last : grid.first);
