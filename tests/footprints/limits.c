@@ -1,6 +1,7 @@
 /* A kernel past a limit gets a footprint of everything, and no error. */
 #include "base/text.h"
 #include "judge.h"
+#include "ptx/body.h"
 #include "support/test.h"
 
 static struct text begin_module(void) {
@@ -98,4 +99,15 @@ static uint64_t end_after_costly_ops(int count) {
 TEST(conditions_stop_narrowing_once_the_work_is_used_up) {
     CHECK_EQUAL(end_after_costly_ops(10), 961);
     CHECK_EQUAL(end_after_costly_ops(30000), 1024);
+}
+
+TEST(many_calls_of_a_long_function_that_is_declined_give_the_fallback) {
+    struct text text = begin_module();
+    rl_text_print(&text, ".func f() {\n.reg .b32 %%r;\n");
+    for (int i = 0; i < 200; i++) rl_text_print(&text, "add.s32 %%r, %%r, %*d;\n", 1000, i);
+    for (int i = 0; i < 2 * (PTX_MAX_SCOPE_DEPTH + 1); i++) rl_text_print(&text, i <= PTX_MAX_SCOPE_DEPTH ? "{" : "}");
+    rl_text_print(&text, "ret;\n}\n");
+    begin_kernel(&text);
+    for (int i = 0; i < 1000; i++) rl_text_print(&text, "call f;\n");
+    check_fallback(&text, "too large");
 }

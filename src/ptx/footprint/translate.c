@@ -4,7 +4,7 @@
 
 struct translation {
     struct flow_builder builder;
-    size_t instruction_count;
+    size_t instruction_count, callee_bytes;
     /* A call passes values in .param variables. Each such variable is an area, and a register stands for each of its
      * aligned words of 4 and of 8 bytes. */
     struct map words;
@@ -126,6 +126,10 @@ static void inline_call(const struct inlined *self, const struct ptx_instruction
     struct flow_builder *builder = &self->all->builder;
     struct ptx_body body;
     struct inlined callee = {self->all, self, &body, function, .depth = self->depth + 1};
+    /* Each call parses its callee again, also one that is then declined. */
+    self->all->callee_bytes += rl_span_length(builder->outline->functions.items[function].body);
+    if (builder->status == REEL_OK && self->all->callee_bytes > PTX_MAX_BODY_BYTES)
+        builder->status = rl_flow_decline(builder->flow, "it is too large to analyse");
     if (builder->status != REEL_OK || (builder->status = rl_ptx_parse(builder->outline, function, &body))) return;
     if (body.declined)
         translate_opaque(self, call, "it calls a function that Reel does not understand");
