@@ -36,8 +36,11 @@ static bool may_reach(const struct op *op, const struct ptx_kernel_facts *facts,
                       const struct range *range) {
     if (extent->base == PTX_NO_BASE) return true;
     const struct range *own = range_of_base(op, &facts->bases[extent->base]);
-    if (!own || range->flags & RANGE_HIDDEN) return !own && range->flags & RANGE_HIDDEN;
-    return range == own || (!(own->flags & RANGE_AUTO) && (range->at == NOWHERE || range->owner == own->owner));
+    bool is_variable = !own, is_hidden = range->flags & RANGE_HIDDEN;
+    if (is_variable || is_hidden) return is_variable && is_hidden;
+    if (range == own) return true;
+    if (own->flags & RANGE_AUTO) return false;
+    return range->at == NOWHERE || range->owner == own->owner;
 }
 
 /* The bytes of the range that the extent may touch. */

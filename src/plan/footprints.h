@@ -24,7 +24,9 @@ struct allocation_finder {
 
 /* A zeroed one is empty, and it can be used for one op after another. */
 struct op_footprint {
-    ARRAY(struct range) ranges;   /* the op's own in their places, with what it reads of a reel_auto; then the others */
+    /* First the op's own in their places, with what it reads of each reel_auto. Then what it writes of each reel_auto
+     * that has RANGE_WRITE, in the same order, or the ranges of a raw launch. */
+    ARRAY(struct range) ranges;
     ARRAY(struct range) prologue; /* what it may touch before its own griddepcontrol.wait */
     bool is_barrier;
     bool has_unknown_prologue;

@@ -27,7 +27,8 @@ static const char wait_text[] = "\t.reg .u32 " WHEN ";\n"
                                 "\t@" TRIGGERS " griddepcontrol.launch_dependents;\n"
                                 "\tgriddepcontrol.wait;\n";
 
-/* For a copy that may keep its own wait. With 6 it triggers after each wait of its own. */
+/* For a copy that may keep its own wait. Below 4, which is PTX_KEEPS_WAIT, it does as the text above. With 4 it neither
+ * waits nor triggers here, with 5 it triggers at once, and with 6 after each wait of its own. */
 #define TRIGGERS_NOW "%triggers_now" PTX_EARLY_SUFFIX
 static const char optional_wait_text[] = "\t.reg .u32 " WHEN ";\n"
                                          "\t.reg .pred " TRIGGERS ", " TRIGGERS_NOW ", " WAITS_FIRST ";\n"

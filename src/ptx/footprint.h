@@ -38,8 +38,8 @@ struct ptx_kernel_facts {
     uint32_t base_count;
     uint8_t *parameter_uses; /* for each parameter: PTX_READS and PTX_WRITES, through it or a field of it */
     const char *untraced;    /* why some access has no base, as in "it reads a texture": static text. Or NULL */
-    /* It may talk to something that runs beside it: it has a volatile or system-scope access, or a loop that may wait
-     * for memory to change. */
+    /* It may talk to something that runs beside it: it has a volatile or system-scope access, a managed variable,
+     * or a loop that may wait for memory to change. */
     bool may_signal;
     bool has_own_wait; /* it has griddepcontrol.wait */
 };

@@ -86,6 +86,11 @@ TEST(a_kernel_that_may_talk_to_another_is_known) {
     check_signal("st.volatile.shared.u32 [s], 1; cvta.shared.u64 %p, s; st.volatile.u32 [%p], 1; membar.gl;", false);
 }
 
+TEST(a_managed_variable_may_be_watched_by_the_host) {
+    CHECK(kernel_of(".global .attribute(.managed) .align 4 .u32 v;", "st.global.u32 [v], 1;")->facts->may_signal);
+    CHECK(!kernel_of(".global .align 4 .u32 v;", "st.global.u32 [v], 1;")->facts->may_signal);
+}
+
 static uint32_t uses_before_wait(const char *body) {
     const struct analysed *kernel = kernel_of("", body);
     struct ptx_footprint footprint = {0};

@@ -66,24 +66,26 @@ static bool is_zero(const struct flow *flow, uint32_t op) {
 }
 
 /* Nothing can be accessed through a null pointer, so the other choice is the base. */
-static struct derivation choice(const struct flow *flow, const struct derivation *traces, const uint32_t choices[2]) {
+static struct derivation choice(const struct flow *flow, const struct derivation *derivations,
+                                const uint32_t choices[2]) {
     for (int i = 0; i < 2; i++)
-        if (is_zero(flow, choices[i])) return traces[choices[1 - i]];
-    return either(traces[choices[0]], traces[choices[1]]);
+        if (is_zero(flow, choices[i])) return derivations[choices[1 - i]];
+    return either(derivations[choices[0]], derivations[choices[1]]);
 }
 
 /* A mask that keeps the high bits aligns a pointer, and one that keeps only low bits gives a number. */
-static struct derivation masked(const struct flow *flow, const struct flow_op *op, const struct derivation *traces) {
+static struct derivation masked(const struct flow *flow, const struct flow_op *op,
+                                const struct derivation *derivations) {
     for (int i = 0; i < 2; i++) {
         const struct flow_op *mask = &flow->ops.items[op->in[i]];
         if (mask->opcode == FLOW_CONSTANT && mask->value <= UINT32_MAX) return number;
-        if (mask->opcode == FLOW_CONSTANT && ~mask->value <= UINT16_MAX) return traces[op->in[1 - i]];
+        if (mask->opcode == FLOW_CONSTANT && ~mask->value <= UINT16_MAX) return derivations[op->in[1 - i]];
     }
-    return either(number, either(traces[op->in[0]], traces[op->in[1]]));
+    return either(number, either(derivations[op->in[0]], derivations[op->in[1]]));
 }
 
-static struct derivation trace_of(const struct flow *flow, const struct flow_op *op, uint64_t pointers,
-                                  const struct derivation *traces) {
+static struct derivation derivation_of(const struct flow *flow, const struct flow_op *op, uint64_t pointers,
+                                       const struct derivation *derivations) {
     if (op->bits != 64) return number;
     switch (op->opcode) {
     case FLOW_ARGUMENT:
@@ -93,16 +95,16 @@ static struct derivation trace_of(const struct flow *flow, const struct flow_op 
     case FLOW_PRIVATE_ADDRESS: return single(PRIVATE_BASE, PRIVATE_BASE);
     case FLOW_UNKNOWN: return (struct derivation){.is_reached = true, .why = op->why};
     case FLOW_TO_GLOBAL:
-    case FLOW_TO_WINDOW: return traces[op->in[0]];
+    case FLOW_TO_WINDOW: return derivations[op->in[0]];
     case FLOW_ADD:
     case FLOW_SUBTRACT:
     case FLOW_OR:
-    case FLOW_XOR: return sum(traces[op->in[0]], traces[op->in[1]], op->opcode == FLOW_SUBTRACT);
-    case FLOW_AND: return masked(flow, op, traces);
+    case FLOW_XOR: return sum(derivations[op->in[0]], derivations[op->in[1]], op->opcode == FLOW_SUBTRACT);
+    case FLOW_AND: return masked(flow, op, derivations);
     case FLOW_MIN:
-    case FLOW_MAX: return either(traces[op->in[0]], traces[op->in[1]]);
-    case FLOW_PHI: return choice(flow, traces, op->in);
-    case FLOW_SELECT: return choice(flow, traces, op->in + 1);
+    case FLOW_MAX: return either(derivations[op->in[0]], derivations[op->in[1]]);
+    case FLOW_PHI: return choice(flow, derivations, op->in);
+    case FLOW_SELECT: return choice(flow, derivations, op->in + 1);
     default: return number;
     }
 }
@@ -113,28 +115,29 @@ static bool is_same(struct derivation a, struct derivation b) {
 }
 
 /* A loop's phi that starts from 0 was taken for a null pointer. If nothing else has reached it, it is an offset. */
-static bool start_offsets(const struct flow *flow, struct derivation *traces) {
+static bool start_offsets(const struct flow *flow, struct derivation *derivations) {
     bool has_changed = false;
     for (size_t i = 0; i < flow->ops.count; i++) {
         const struct flow_op *op = &flow->ops.items[i];
         bool is_of_loop = op->opcode == FLOW_PHI && flow->blocks.items[op->block].is_header;
-        if (traces[i].is_reached || !is_of_loop || !is_zero(flow, op->in[0])) continue;
-        traces[i] = number;
+        if (derivations[i].is_reached || !is_of_loop || !is_zero(flow, op->in[0])) continue;
+        derivations[i] = number;
         has_changed = true;
     }
     return has_changed;
 }
 
-void rl_flow_trace(const struct flow *flow, uint64_t pointers, struct derivation *traces) {
-    for (size_t i = 0; i < flow->ops.count; i++) traces[i] = (struct derivation){0};
+void rl_flow_trace(const struct flow *flow, uint64_t pointers, struct derivation *derivations) {
+    for (size_t i = 0; i < flow->ops.count; i++) derivations[i] = (struct derivation){0};
     for (int round = 0; round < MAX_ROUNDS; round++) {
         bool has_changed = false;
         for (size_t i = 0; i < flow->ops.count; i++) {
-            struct derivation trace = either(traces[i], trace_of(flow, &flow->ops.items[i], pointers, traces));
-            has_changed |= !is_same(trace, traces[i]);
-            traces[i] = trace;
+            struct derivation derivation =
+                either(derivations[i], derivation_of(flow, &flow->ops.items[i], pointers, derivations));
+            has_changed |= !is_same(derivation, derivations[i]);
+            derivations[i] = derivation;
         }
-        if (!has_changed && !start_offsets(flow, traces)) return;
+        if (!has_changed && !start_offsets(flow, derivations)) return;
     }
-    for (size_t i = 0; i < flow->ops.count; i++) traces[i].why = "it hands pointers on through too many loops";
+    for (size_t i = 0; i < flow->ops.count; i++) derivations[i].why = "it hands pointers on through too many loops";
 }

@@ -16,13 +16,13 @@ struct derivation {
     const char *why; /* an unknown value enters it unscaled, and may be the real base; or NULL */
 };
 
-static inline bool rl_has_base(const struct derivation *trace) {
-    return !trace->why && trace->fewest == 1 && trace->most == 1;
+static inline bool rl_has_base(const struct derivation *derivation) {
+    return !trace->why && derivation->fewest == 1 && derivation->most == 1;
 }
 
 /* Numbers the flow's bases, and lists them in the facts. */
 void rl_flow_list_bases(struct flow *flow, struct ptx_kernel_facts *facts);
-/* `pointers` has a bit for each base that is one. `traces` has room for each op. */
-void rl_flow_trace(const struct flow *flow, uint64_t pointers, struct derivation *traces);
+/* `pointers` has a bit for each base that is one. `derivations` has room for each op. */
+void rl_flow_trace(const struct flow *flow, uint64_t pointers, struct derivation *derivations);
 
 #endif

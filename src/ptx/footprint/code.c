@@ -86,6 +86,16 @@ static reel_status list_inputs(struct ptx_code *code, struct map *listed) {
     return REEL_OK;
 }
 
+/* The host may watch such a variable while the kernel runs. */
+static bool has_managed_variable(const struct ptx_code *code) {
+    for (uint32_t i = 0; i < code->facts.base_count; i++) {
+        if (code->facts.bases[i].kind != PTX_BASE_VARIABLE) continue;
+        struct ptx_span qualifiers = code->outline->variables.items[code->facts.bases[i].offset].qualifiers;
+        if (memmem(qualifiers.start, rl_span_length(qualifiers), ".managed", strlen(".managed"))) return true;
+    }
+    return false;
+}
+
 static reel_status run_steps(struct ptx_code *code) {
     struct flow *flow = &code->flow;
     struct map listed = {0};
@@ -96,6 +106,7 @@ static reel_status run_steps(struct ptx_code *code) {
     TRY(rl_flow_make_ssa(flow));
     rl_flow_list_bases(flow, &code->facts);
     TRY(rl_flow_find_facts(flow, &code->facts));
+    code->facts.may_signal |= has_managed_variable(code);
     reel_status status = list_inputs(code, &listed);
     rl_map_free(&listed);
     return status;
@@ -186,7 +197,7 @@ static reel_status remember(struct ptx_code *code, uint64_t hash, const struct p
 
 /* ---- Launches ---- */
 
-/* Gives the launch with the variables among its pointers, and the traces for that, to free. */
+/* Gives the launch with the variables among its pointers, and the derivations for that, to free. */
 static reel_status trace_launch(const struct ptx_code *code, struct ptx_launch *launch, struct derivation **out) {
     launch->pointers &= rl_bases_of_kind(&code->facts, PTX_BASE_WORD);
     launch->pointers |= rl_bases_of_kind(&code->facts, PTX_BASE_VARIABLE);
@@ -196,17 +207,17 @@ static reel_status trace_launch(const struct ptx_code *code, struct ptx_launch *
 }
 
 static reel_status work_out(const struct ptx_code *code, struct ptx_launch launch, struct ptx_footprint *out) {
-    struct derivation *traces;
+    struct derivation *derivations;
     if (code->flow.declined) {
         out->extents.count = 0;
         for (uint32_t use = PTX_READS; use <= PTX_WRITES; use++)
             TRY(PUSH(out->extents, (struct ptx_extent){PTX_NO_BASE, use, .end = UINT64_MAX, .block_end = UINT64_MAX}));
         return REEL_OK;
     }
-    TRY(trace_launch(code, &launch, &traces));
+    TRY(trace_launch(code, &launch, &derivations));
     size_t work_left = FLOW_MAX_WORK;
-    reel_status status = rl_flow_extents(&code->flow, traces, &launch, rl_whole_grid(&launch), &work_left, out);
-    free(traces);
+    reel_status status = rl_flow_extents(&code->flow, derivations, &launch, rl_whole_grid(&launch), &work_left, out);
+    free(derivations);
     return status;
 }
 
@@ -229,13 +240,13 @@ reel_status rl_ptx_find_witness(struct ptx_code *code, const struct ptx_launch *
                                 const struct ptx_allowance *allowed, size_t count, struct ptx_witness *out) {
     const struct ptx_kernel_facts *facts;
     struct ptx_launch traced = *launch;
-    struct derivation *traces;
+    struct derivation *derivations;
     *out = (struct ptx_witness){0};
     TRY(rl_ptx_facts(code, &facts));
     if (code->flow.declined) return REEL_OK;
-    TRY(trace_launch(code, &traced, &traces));
+    TRY(trace_launch(code, &traced, &derivations));
     reel_status status =
-        rl_flow_find_witness(&(struct witness_query){&code->flow, facts, traces, &traced, allowed, count}, out);
-    free(traces);
+        rl_flow_find_witness(&(struct witness_query){&code->flow, facts, derivations, &traced, allowed, count}, out);
+    free(derivations);
     return status;
 }

@@ -8,7 +8,7 @@
 
 struct extent_walk {
     struct evaluation evaluation;
-    const struct derivation *traces;
+    const struct derivation *derivations;
     uint32_t *lists; /* for each block, its constraints at its end, or UNREACHED */
     struct ptx_footprint *out;
 };
@@ -46,7 +46,7 @@ static reel_status add_uses(struct ptx_footprint *out, struct ptx_extent extent,
 
 static reel_status add_access(const struct extent_walk *walk, const struct flow_op *access, struct ptx_extent extent) {
     const struct flow *flow = walk->evaluation.flow;
-    const struct derivation *address = &walk->traces[access->in[0]];
+    const struct derivation *address = &walk->derivations[access->in[0]];
     uint32_t uses = (uint32_t)access->value & (PTX_READS | PTX_WRITES);
     if (flow->has_wait && !flow->blocks.items[access->block].has_waited) uses |= PTX_BEFORE_WAIT;
     if (!rl_has_base(address)) return add_uses(walk->out, extent, PTX_NO_BASE, uses);
@@ -138,9 +138,10 @@ static reel_status evaluate(struct extent_walk *walk, struct block_box box) {
     return walk_blocks(walk);
 }
 
-reel_status rl_flow_extents(const struct flow *flow, const struct derivation *traces, const struct ptx_launch *launch,
-                            struct block_box box, size_t *work_left, struct ptx_footprint *out) {
-    struct extent_walk walk = {{flow, launch, .context.work_left = work_left}, traces, .out = out};
+reel_status rl_flow_extents(const struct flow *flow, const struct derivation *derivations,
+                            const struct ptx_launch *launch, struct block_box box, size_t *work_left,
+                            struct ptx_footprint *out) {
+    struct extent_walk walk = {{flow, launch, .context.work_left = work_left}, derivations, .out = out};
     out->extents.count = 0;
     for (size_t i = 0; !launch->arguments && i < flow->ops.count; i++)
         if (flow->ops.items[i].opcode == FLOW_ACCESS) TRY(add_access(&walk, &flow->ops.items[i], anywhere));

@@ -16,9 +16,10 @@ static inline struct block_box rl_whole_grid(const struct ptx_launch *launch) {
 /* For one footprint, or for one end of a search for a witness. It takes some tenths of a second. */
 enum { FLOW_MAX_WORK = 1 << 22 };
 
-/* `traces` are those for the launch's pointers, which include the variables. Each op and each use of a constraint takes
- * 1 from `work_left`. Once that is 0, conditions no longer narrow the extents. */
-reel_status rl_flow_extents(const struct flow *flow, const struct derivation *traces, const struct ptx_launch *launch,
-                            struct block_box box, size_t *work_left, struct ptx_footprint *out);
+/* `derivations` are those for the launch's pointers, which include the variables. Each op and each use of a constraint
+ * takes 1 from `work_left`. Once that is 0, conditions no longer narrow the extents. */
+reel_status rl_flow_extents(const struct flow *flow, const struct derivation *derivations,
+                            const struct ptx_launch *launch, struct block_box box, size_t *work_left,
+                            struct ptx_footprint *out);
 
 #endif

@@ -12,12 +12,12 @@ uint64_t rl_bases_of_kind(const struct ptx_kernel_facts *facts, unsigned kind) {
 /* ---- Parameters ---- */
 
 /* Without arguments only the code tells which bases are pointers: those that are used as one by themselves. */
-static uint64_t evident_pointers(const struct flow *flow, const struct derivation *traces) {
+static uint64_t evident_pointers(const struct flow *flow, const struct derivation *derivations) {
     uint64_t pointers = 0;
     for (size_t i = 0; i < flow->ops.count; i++) {
         const struct flow_op *op = &flow->ops.items[i];
         if (op->opcode != FLOW_TO_GLOBAL && op->opcode != FLOW_ACCESS) continue;
-        const struct derivation *address = &traces[op->in[0]];
+        const struct derivation *address = &derivations[op->in[0]];
         if (!address->why && (address->bases & (address->bases - 1)) == 0) pointers |= address->bases;
     }
     return pointers;
@@ -33,8 +33,8 @@ static void credit_parameters(const struct flow *flow, const uint8_t *base_uses,
     }
 }
 
-/* Where the evident pointers do not explain an address, any base in it may be the pointer. `if_all` has the traces for
- * that case. */
+/* Where the evident pointers do not explain an address, any base in it may be the pointer. `if_all` has the derivations
+ * for that case. */
 static void find_uses(const struct flow *flow, const struct derivation *if_all, struct derivation *if_evident,
                       struct ptx_kernel_facts *facts) {
     uint8_t base_uses[PTX_MAX_BASES] = {0};
@@ -57,8 +57,8 @@ static void find_uses(const struct flow *flow, const struct derivation *if_all, 
 
 /* ---- Signals ---- */
 
-static bool is_shared_with_others(const struct flow_op *access, const struct derivation *traces) {
-    const struct derivation *address = &traces[access->in[0]];
+static bool is_shared_with_others(const struct flow_op *access, const struct derivation *derivations) {
+    const struct derivation *address = &derivations[access->in[0]];
     return address->bases != PRIVATE_BASE || !rl_has_base(address);
 }
 
@@ -93,41 +93,42 @@ static bool is_counted(const struct flow *flow, uint32_t header, uint32_t begin,
     return true;
 }
 
-static bool may_wait_for_memory(const struct flow *flow, uint32_t header, const struct derivation *traces,
+static bool may_wait_for_memory(const struct flow *flow, uint32_t header, const struct derivation *derivations,
                                 bool *is_loaded) {
     struct ptx_range last = flow->blocks.items[rl_flow_latch(flow, header)].ops;
     uint32_t begin = flow->blocks.items[header].ops.first, end = last.first + last.count;
     for (uint32_t i = begin; i < end; i++) {
         const struct flow_op *op = &flow->ops.items[i];
         if (op->opcode == FLOW_ACCESS && (op->value & (PTX_READS | FLOW_IS_NON_COHERENT)) == PTX_READS &&
-            is_shared_with_others(op, traces))
+            is_shared_with_others(op, derivations))
             return !is_counted(flow, header, begin, end, is_loaded);
     }
     return false;
 }
 
-static bool may_signal(const struct flow *flow, const struct derivation *traces, bool *is_loaded) {
+static bool may_signal(const struct flow *flow, const struct derivation *derivations, bool *is_loaded) {
     for (size_t i = 0; i < flow->ops.count; i++) {
         const struct flow_op *op = &flow->ops.items[i];
-        if (op->opcode == FLOW_ACCESS && op->value & FLOW_IS_VOLATILE && is_shared_with_others(op, traces)) return true;
+        if (op->opcode == FLOW_ACCESS && op->value & FLOW_IS_VOLATILE && is_shared_with_others(op, derivations))
+            return true;
     }
     for (uint32_t i = 0; i < flow->blocks.count; i++)
-        if (flow->blocks.items[i].is_header && may_wait_for_memory(flow, i, traces, is_loaded)) return true;
+        if (flow->blocks.items[i].is_header && may_wait_for_memory(flow, i, derivations, is_loaded)) return true;
     return flow->has_system_scope;
 }
 
 reel_status rl_flow_find_facts(const struct flow *flow, struct ptx_kernel_facts *out) {
-    struct derivation *traces;
+    struct derivation *derivations;
     bool *is_loaded = NULL;
-    TRY(NEW(traces, 2 * flow->ops.count));
+    TRY(NEW(derivations, 2 * flow->ops.count));
     reel_status status = NEW(is_loaded, flow->ops.count);
     if (status == REEL_OK) {
-        rl_flow_trace(flow, UINT64_MAX, traces);
-        find_uses(flow, traces, traces + flow->ops.count, out);
-        out->may_signal = may_signal(flow, traces + flow->ops.count, is_loaded);
+        rl_flow_trace(flow, UINT64_MAX, derivations);
+        find_uses(flow, derivations, derivations + flow->ops.count, out);
+        out->may_signal = may_signal(flow, derivations + flow->ops.count, is_loaded);
         out->has_own_wait = flow->has_wait;
     }
     free(is_loaded);
-    free(traces);
+    free(derivations);
     return status;
 }

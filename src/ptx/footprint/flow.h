@@ -1,7 +1,7 @@
 /* A kernel's flow graph: only the integer arithmetic that decides its addresses and branches, with its callees inlined.
  *
  * translate.c makes it from PTX, order.c sorts its blocks, and ssa.c puts it in SSA form. After that it never changes,
- * and bases.c, bounds.c and witness.c read it for each launch. */
+ * and bases.c, extents.c and witness.c read it for each launch. */
 #ifndef REEL_PTX_FOOTPRINT_FLOW_H
 #define REEL_PTX_FOOTPRINT_FLOW_H
 
@@ -61,7 +61,8 @@ struct flow_op {
     enum flow_opcode opcode;
     uint8_t bits; /* of its result; 0 if it has none */
     bool is_signed;
-    uint8_t base; /* for an argument of 64 bits and a variable's address: its index among the kernel's bases */
+    bool is_uniform; /* in SSA form: all threads of a launch have the same value */
+    uint8_t base;    /* for an argument of 64 bits and a variable's address: its index among the kernel's bases */
     /* Before SSA form these are registers. In it the inputs are indices of ops, and `result` is not used. */
     uint32_t result, in[3];
     uint32_t block;

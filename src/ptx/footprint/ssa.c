@@ -8,7 +8,7 @@ enum { MAX_BLOCKS_TIMES_CARRIED = 1 << 25, MAX_SSA_OPS = 1 << 21, MAX_ADDRESS_ST
 
 struct renaming {
     struct flow *flow;
-    ARRAY(struct flow_op) made; /* `result` is a phi's register, and for the others whether all threads agree on it */
+    ARRAY(struct flow_op) made; /* a phi's `result` is still its register */
     uint32_t *holds;            /* for each register, its op in the present block */
     ARRAY(uint32_t) carried;    /* registers */
     uint32_t **at_end;          /* for each block, what those hold at its end, until its successors have taken it */
@@ -135,26 +135,22 @@ static void resolve_load(const struct renaming *self, struct flow_op *load) {
                              .value = is_fixed ? parameter->offset + offset : address->value};
 }
 
-static bool is_uniform(const struct flow_op *op) {
-    return op->opcode != FLOW_PHI && op->result;
-}
-
 /* An op moves up to the block of its latest input if that loses nothing, so that what is fixed in a loop stands before
  * it. The others stay, since the branches above them may bound their inputs. */
 static void place(const struct renaming *self, struct flow_op *op, uint32_t block) {
     uint32_t count = rl_flow_input_count(op->opcode), uniform_inputs = 0, latest = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uniform_inputs += is_uniform(&self->made.items[op->in[i]]);
+        uniform_inputs += self->made.items[op->in[i]].is_uniform;
         latest = MAX(latest, self->made.items[op->in[i]].block);
     }
     bool is_special = op->opcode == FLOW_SPECIAL;
     bool is_index = is_special && (op->value <= PTX_TID_Z || (op->value >= PTX_CTAID_X && op->value <= PTX_CTAID_Z));
     bool is_known = op->opcode == FLOW_CONSTANT || op->opcode == FLOW_ARGUMENT || is_special || (count && op->bits);
-    op->result = is_known && !is_index && uniform_inputs == count;
+    op->is_uniform = is_known && !is_index && uniform_inputs == count;
     bool is_linear = op->opcode == FLOW_ADD || op->opcode == FLOW_SUBTRACT || op->opcode == FLOW_TO_GLOBAL ||
                      (op->opcode == FLOW_MULTIPLY && uniform_inputs) ||
-                     (op->opcode == FLOW_SHIFT_LEFT && is_uniform(&self->made.items[op->in[1]]));
-    op->block = op->result || is_index || is_linear ? latest : block;
+                     (op->opcode == FLOW_SHIFT_LEFT && self->made.items[op->in[1]].is_uniform);
+    op->block = op->is_uniform || is_index || is_linear ? latest : block;
 }
 
 static reel_status rename_op(struct renaming *self, struct flow_op op, uint32_t block) {

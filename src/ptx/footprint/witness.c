@@ -33,8 +33,9 @@ static bool is_allowed(const struct witness_query *query, uint64_t begin, uint64
 
 /* Of several that the code may choose, the one that points nearest. */
 static uint32_t base_of(const struct witness_query *query, const struct flow_op *access, uint64_t address) {
-    const struct derivation *trace = &query->traces[access->in[0]];
-    uint64_t bases = rl_has_base(trace) ? trace->bases & query->launch->pointers : 0, least = UINT64_MAX, pointer;
+    const struct derivation *derivation = &query->derivations[access->in[0]];
+    uint64_t bases = rl_has_base(derivation) ? derivation->bases & query->launch->pointers : 0, least = UINT64_MAX,
+             pointer;
     uint32_t nearest = PTX_NO_BASE;
     for (uint32_t i = 0; i < query->facts->base_count; i++) {
         if (!(bases >> i & 1) || query->facts->bases[i].kind != PTX_BASE_WORD) continue;
@@ -72,7 +73,7 @@ static void follow_block(struct witness_search *search, const uint32_t block[3])
 /* An extent that is as wide as an index can reach is the same for every block, and so tells nothing. */
 static reel_status may_stray(struct witness_search *search, struct block_box box, bool *out) {
     const struct witness_query *query = search->query;
-    TRY(rl_flow_extents(query->flow, query->traces, query->launch, box, &search->work_left, &search->footprint));
+    TRY(rl_flow_extents(query->flow, query->derivations, query->launch, box, &search->work_left, &search->footprint));
     *out = false;
     for (size_t i = 0; i < search->footprint.extents.count; i++) {
         const struct ptx_extent *extent = &search->footprint.extents.items[i];

@@ -7,7 +7,7 @@
 struct witness_query {
     const struct flow *flow;
     const struct ptx_kernel_facts *facts;
-    const struct derivation *traces; /* as for rl_flow_extents */
+    const struct derivation *derivations; /* as for rl_flow_extents */
     const struct ptx_launch *launch;
     const struct ptx_allowance *allowed;
     size_t allowed_count;
