@@ -17,7 +17,7 @@ struct derivation {
 };
 
 static inline bool rl_has_base(const struct derivation *derivation) {
-    return !trace->why && derivation->fewest == 1 && derivation->most == 1;
+    return !derivation->why && derivation->fewest == 1 && derivation->most == 1;
 }
 
 /* Numbers the flow's bases, and lists them in the facts. */
