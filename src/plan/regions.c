@@ -27,7 +27,8 @@ static reel_status list_uses(const struct op *ops, size_t count, struct regions 
         for (uint32_t j = 0; j < ops[i].range_count; j++) {
             const struct range *leader = leader_of(&ops[i], j);
             if (leader->size)
-                TRY(PUSH(out->uses, (struct region_use){ops[i].ranges[j], i, j, leader->address, leader->address + leader->size}));
+                TRY(PUSH(out->uses,
+                         (struct region_use){ops[i].ranges[j], i, j, leader->address, leader->address + leader->size}));
         }
     if (out->uses.count) qsort(out->uses.items, out->uses.count, sizeof *out->uses.items, by_place);
     return REEL_OK;

@@ -25,7 +25,7 @@ struct tracker *rl_tracker_of(struct object *object) {
     root->references++;
     object->tracker = root;
     rl_tracker_drop(own);
-    return object->tracker;
+    return root; /* NOLINT(clang-analyzer-unix.Malloc): it has the reference from above */
 }
 
 reel_status rl_get_tracker(struct object *object, struct tracker **out) {
