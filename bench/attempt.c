@@ -49,7 +49,7 @@ bool attempt(const char *name, void (*body)(void *user), void *user) {
 void fail(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
+    vsnprintf(cause, sizeof cause, format, arguments); /* NOLINT(clang-analyzer-valist.Uninitialized) */
     va_end(arguments);
     longjmp(*way_out, 1);
 }

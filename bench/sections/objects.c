@@ -1,6 +1,7 @@
 /* How the host's time grows with the number of wraps, bindings, scratch buffers and streams. All of that is the same
  * code on both devices, and is measured on the CPU device, where no driver hides it. */
 #include "bench.h"
+#include "heap.h"
 
 enum { LARGE, SMALL, SIZES, GROWTH = 10 };
 enum { MANY_BUFFERS = 10000, MANY_STREAMS = 1000, MANY_BINDINGS = 3000 }; /* a stream is a thread here */
@@ -71,11 +72,20 @@ static void run_wraps(struct variant *variant) {
     wait_for_device(variant);
 }
 
+/* Otherwise malloc would keep the small set's pages but not the large one's, and only the large would pay for faults.
+ */
+static void return_free_pages(struct variant *variant) {
+    (void)variant;
+    heap_return_free_pages();
+}
+
 static struct variant disjoint_wraps(struct objects *objects) {
     objects->memory = allocate((objects->count + 1) * BYTES);
     objects->buffers = allocate(objects->count * sizeof *objects->buffers);
     objects->wrapped_bytes = BYTES;
-    return working_on(objects, run_wraps);
+    struct variant variant = working_on(objects, run_wraps);
+    variant.wait = return_free_pages;
+    return variant;
 }
 
 /* Each shares half of its bytes with the next. */

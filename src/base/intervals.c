@@ -12,13 +12,14 @@ static bool precedes(const struct interval *a, const struct interval *b) {
     return a->begin != b->begin ? a->begin < b->begin : (uintptr_t)a < (uintptr_t)b;
 }
 
-static struct interval *further(struct interval *known, const struct interval *tree) {
-    return tree && tree->furthest->end > known->end ? tree->furthest : known;
+static uint64_t last_end_of(const struct interval *tree) {
+    return tree ? tree->last_end : 0;
 }
 
 /* Brings a node up to date after its children have changed. */
 static struct interval *updated(struct interval *node) {
-    node->furthest = further(further(node, node->left), node->right);
+    uint64_t below = MAX(last_end_of(node->left), last_end_of(node->right));
+    node->last_end = MAX(node->end, below);
     return node;
 }
 
@@ -56,14 +57,15 @@ static struct interval *with(struct interval *tree, struct interval *interval) {
     }
     struct interval **side = side_for(tree, interval);
     *side = with(*side, interval);
-    return updated(tree);
+    tree->last_end = MAX(tree->last_end, interval->end);
+    return tree;
 }
 
 static struct interval *without(struct interval *tree, const struct interval *interval) {
     if (tree == interval) return join(tree->left, tree->right);
     struct interval **side = side_for(tree, interval);
     *side = without(*side, interval);
-    return updated(tree);
+    return tree->last_end == interval->end ? updated(tree) : tree;
 }
 
 void rl_intervals_insert(struct intervals *map, struct interval *interval, uint64_t begin, uint64_t end) {
@@ -79,8 +81,8 @@ void rl_intervals_remove(struct intervals *map, struct interval *interval) {
 /* The first interval that ends after `begin` either overlaps or begins too late, as all after it then do. */
 struct interval *rl_intervals_first(const struct intervals *map, uint64_t begin, uint64_t end) {
     struct interval *node = map->root;
-    while (node) {
-        if (node->left && node->left->furthest->end > begin)
+    while (last_end_of(node) > begin) {
+        if (last_end_of(node->left) > begin)
             node = node->left;
         else if (node->end > begin)
             return node->begin < end ? node : NULL;
@@ -90,9 +92,19 @@ struct interval *rl_intervals_first(const struct intervals *map, uint64_t begin,
     return NULL;
 }
 
+static struct interval *last_to_end(struct interval *tree) {
+    while (tree->end != tree->last_end)
+        tree = tree->left && tree->left->last_end == tree->last_end ? tree->left : tree->right;
+    return tree;
+}
+
 struct interval *rl_intervals_furthest(const struct intervals *map, uint64_t limit) {
-    struct interval *best = NULL;
-    for (struct interval *node = map->root; node; node = node->begin < limit ? node->right : node->left)
-        if (node->begin < limit) best = further(best && best->end >= node->end ? best : node, node->left);
-    return best;
+    struct interval *best = NULL,
+                    *best_tree = NULL; /* those that begin before the limit are nodes and their left trees */
+    for (struct interval *node = map->root; node; node = node->begin < limit ? node->right : node->left) {
+        if (node->begin >= limit) continue;
+        if (!best || node->end > best->end) best = node;
+        if (last_end_of(node->left) > last_end_of(best_tree)) best_tree = node->left;
+    }
+    return best && last_end_of(best_tree) > best->end ? last_to_end(best_tree) : best;
 }

@@ -11,7 +11,7 @@
 struct interval {
     uint64_t begin, end; /* `end` is the first number past it */
     struct interval *left, *right;
-    struct interval *furthest; /* of this one and those below it, the one that ends last */
+    uint64_t last_end; /* of this one and those below it */
 };
 
 struct intervals {

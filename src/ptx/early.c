@@ -162,29 +162,59 @@ static reel_status turn_into_copy(const struct ptx_early *early, struct ptx_body
     return rl_ptx_join(body, body->function.name, suffix, &body->function.name);
 }
 
-/* The printer takes only a mnemonic's text, so that may begin with a guard of the prologue's. */
-static reel_status add_waits_and_triggers(struct ptx_body *body, const struct ptx_instruction *originals,
-                                          size_t count) {
-    struct ptx_instruction wait = {rl_ptx_decode(rl_span_of("griddepcontrol.wait")), .guard = PTX_NONE}, trigger = wait;
-    trigger.mnemonic.text = rl_span_of("@" TRIGGERS " griddepcontrol.launch_dependents");
-    for (const struct ptx_instruction *original = originals; original < originals + count; original++) {
-        enum ptx_opcode opcode = original->mnemonic.opcode;
-        if (opcode == PTX_OP_RET || opcode == PTX_OP_EXIT)
-            TRY(PUSH(body->instructions, (struct ptx_instruction){wait.mnemonic, original->guard,
-                                                                  .guard_is_negated = original->guard_is_negated}));
-        TRY(PUSH(body->instructions, *original));
-        if (opcode == PTX_OP_GRIDDEPCONTROL_WAIT) TRY(PUSH(body->instructions, trigger));
+/* Marks the instructions that a thread may reach before any wait, and at the end whether it may run past the last. */
+static void mark_prologue(const struct ptx_body *body, bool *is_prologue, bool *is_listed, uint32_t *stack) {
+    for (size_t height = 1; height;) {
+        const struct ptx_block *block = &body->blocks.items[stack[--height]];
+        uint32_t at = block->instructions.first, end = at + block->instructions.count;
+        for (; at < end; at++) {
+            const struct ptx_instruction *instruction = &body->instructions.items[at];
+            is_prologue[at] = true;
+            if (instruction->mnemonic.opcode == PTX_OP_GRIDDEPCONTROL_WAIT && instruction->guard == PTX_NONE) break;
+        }
+        if (at == body->instructions.count) is_prologue[at] = true;
+        for (uint32_t i = 0; at == end && i < block->successors.count; i++) {
+            uint32_t next = body->edges.items[block->successors.first + i];
+            if (!is_listed[next]) stack[height++] = next;
+            is_listed[next] = true;
+        }
     }
-    return PUSH(body->instructions, wait);
 }
 
-/* Every thread must still wait before it ends. */
+/* The printer takes only a mnemonic's text, so that may begin with a guard of the added text's. */
+static reel_status add_waits_and_triggers(struct ptx_body *body, const struct ptx_instruction *originals, size_t count,
+                                          const bool *is_prologue) {
+    struct ptx_instruction wait = {rl_ptx_decode(rl_span_of("griddepcontrol.wait")), .guard = PTX_NONE}, trigger = wait;
+    trigger.mnemonic.text = rl_span_of("@" TRIGGERS " griddepcontrol.launch_dependents");
+    for (size_t i = 0; i < count; i++) {
+        enum ptx_opcode opcode = originals[i].mnemonic.opcode;
+        struct ptx_instruction guarded_wait = {wait.mnemonic, originals[i].guard,
+                                               .guard_is_negated = originals[i].guard_is_negated};
+        if (is_prologue[i] && (opcode == PTX_OP_RET || opcode == PTX_OP_EXIT))
+            TRY(PUSH(body->instructions, guarded_wait));
+        TRY(PUSH(body->instructions, originals[i]));
+        if (opcode == PTX_OP_GRIDDEPCONTROL_WAIT) TRY(PUSH(body->instructions, trigger));
+    }
+    return is_prologue[count] ? PUSH(body->instructions, wait) : REEL_OK;
+}
+
+/* Every thread must still wait before it ends. A second wait would lengthen the kernel, so only the prologue gets any.
+ */
 static reel_status make_wait_optional(struct ptx_body *body) {
     struct ptx_instruction *originals = body->instructions.items;
     size_t count = body->instructions.count;
-    memset(&body->instructions, 0, sizeof body->instructions);
-    reel_status status = add_waits_and_triggers(body, originals, count);
-    free(originals);
+    bool *marks;
+    uint32_t *stack;
+    TRY(NEW(marks, count + 1 + body->blocks.count));
+    reel_status status = NEW(stack, body->blocks.count + 1);
+    if (status == REEL_OK) {
+        mark_prologue(body, marks, marks + count + 1, stack);
+        memset(&body->instructions, 0, sizeof body->instructions);
+        status = add_waits_and_triggers(body, originals, count, marks);
+        free(originals);
+    }
+    free(stack);
+    free(marks);
     return status;
 }
 

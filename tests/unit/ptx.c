@@ -147,7 +147,10 @@ TEST(a_kernel_with_its_own_wait_can_skip_the_added_one_but_still_waits_before_it
     const char *copy = rewrite(HEADER KERNEL("@!q ret; griddepcontrol.wait; st.u32 [x], a;"));
     CHECK_CONTAINS(copy, "\t@%waits_first" EARLY " griddepcontrol.wait;\n\t@!q griddepcontrol.wait;\n\t@!q ret;\n"
                          "\tgriddepcontrol.wait;\n\t@%triggers" EARLY " griddepcontrol.launch_dependents;\n");
+    CHECK_CONTAINS(copy, "\tst.u32 [x], a;\n\tret;\n}");
     CHECK(module.kernels[0].may_keep_wait);
+    CHECK_CONTAINS(rewrite(HEADER KERNEL("@q bra end; griddepcontrol.wait; end: st.u32 [x], a;")),
+                   "\tst.u32 [x], a;\n\tgriddepcontrol.wait;\n\tret;");
 }
 
 TEST(a_kernel_with_its_own_wait_that_calls_always_gets_the_added_one) {
