@@ -67,6 +67,8 @@ reel_status reel_graph_bind(reel_graph graph, reel_buffer captured, reel_buffer 
 reel_status reel_graph_get_info(reel_graph graph, reel_graph_info *out);
 /* Its plan for Graphviz, as text to free(). */
 reel_status reel_graph_dot(reel_graph graph, char **out_text);
+/* What Reel did to the graph, what it left alone and why, and what you could change, as text to free(). */
+reel_status reel_graph_explain(reel_graph graph, char **out_text);
 /* Has the effect of one launch, run op by op, and blocks for it. Gives their times as text to free(). In a capture it
  * is REEL_CAPTURE_FAILED. */
 reel_status reel_graph_profile(reel_stream stream, reel_graph graph, char **out_text);

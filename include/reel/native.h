@@ -2,7 +2,7 @@
  * Native handles are the driver's, in the primary context; a wrapper never owns one. Only a shared
  * stream gives out its handle, and a wrapped one is shared. A capture of a shared stream takes in the
  * raw work queued on it, and a step on one queues each op at once.
- * None of these blocks, and a capture records only reel_native. On the CPU device, all but
+ * Only importing blocks, and a capture records only reel_native. On the CPU device, all but
  * reel_buffer_wrap are REEL_UNSUPPORTED. */
 #ifndef REEL_NATIVE_H
 #define REEL_NATIVE_H
@@ -38,6 +38,48 @@ reel_status reel_kernel_wrap(reel_device device, void *native_function, reel_ker
  * Reel call, with no lock held, once nothing uses the memory. */
 reel_status reel_buffer_wrap(reel_device device, void *address, size_t size, void (*on_release)(void *user), void *user,
                              reel_buffer *out);
+
+/* ---- Importing graphs ---- */
+
+/* PTX or a fatbin. */
+typedef struct reel_image {
+    const void *bytes;
+    size_t size;
+} reel_image;
+
+typedef struct reel_access {
+    const void *address;
+    size_t size;
+    bool writes; /* and perhaps reads */
+} reel_access;
+
+/* Your word that a kernel node touches no other memory, and neither waits for other work nor is waited for. */
+typedef struct reel_node_accesses {
+    void *native_node; /* a CUgraphNode of the graph itself, not of a child */
+    const reel_access *accesses;
+    size_t count;
+} reel_node_accesses;
+
+typedef struct reel_import_options {
+    uint32_t plan;         /* REEL_PLAN flags */
+    uint64_t native_flags; /* for cuGraphInstantiate */
+    /* What the kernels that were loaded at run time were made from. They are copied, and serve updates too. */
+    const reel_image *images;
+    size_t image_count;
+    const reel_node_accesses *nodes;
+    size_t node_count;
+    uint64_t reserved[4];
+} reel_import_options;
+
+/* Makes a graph whose launch has the effect of launching `native_graph`, a CUgraph or cudaGraph_t, which is left
+ * unchanged and may be destroyed. Its memory and modules stay yours to keep alive. `options` may be NULL. It returns
+ * with early start in place, so it may block to compile and load. A graph with conditional or allocation nodes runs
+ * unchanged, and is REEL_UNSUPPORTED if it already has an executable. A launch declares no buffers to other streams. */
+reel_status reel_graph_import(reel_device device, void *native_graph, const reel_import_options *options,
+                              reel_graph *out);
+/* Makes an imported graph stand for another CUgraph, by patches where it can. Launches already queued are unchanged,
+ * and after a failure so is the graph. It may block like an import. The import's declared accesses lapse. */
+reel_status reel_graph_update(reel_graph graph, void *native_graph);
 
 #ifdef __cplusplus
 }

@@ -21,6 +21,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(DeviceGetAttribute, 2000, int *, CUdevice_attribute, CUdevice)                                                   \
     X(DevicePrimaryCtxRetain, 7000, CUcontext *, CUdevice)                                                             \
     X(DevicePrimaryCtxRelease, 11000, CUdevice)                                                                        \
+    X(DevicePrimaryCtxGetState, 7000, CUdevice, unsigned *, int *)                                                     \
     X(CtxGetCurrent, 4000, CUcontext *)                                                                                \
     X(CtxSetCurrent, 4000, CUcontext)                                                                                  \
     X(CtxGetDevice, 2000, CUdevice *)                                                                                  \
@@ -39,14 +40,20 @@ enum { OLDEST_DRIVER = 12040 };
     X(MemFreeAsync, 11020, CUdeviceptr, CUstream)                                                                      \
     X(MemsetD8Async, 3020, CUdeviceptr, unsigned char, size_t, CUstream)                                               \
     X(MemcpyAsync, 4000, CUdeviceptr, CUdeviceptr, size_t, CUstream)                                                   \
-    X(MemGetAddressRange, 3020, CUdeviceptr *, size_t *, CUdeviceptr) \
+    X(MemGetAddressRange, 3020, CUdeviceptr *, size_t *, CUdeviceptr)                                                  \
     X(PointerGetAttribute, 4000, void *, CUpointer_attribute, CUdeviceptr)                                             \
+    X(LinkCreate, 6050, unsigned, CUjit_option *, void **, CUlinkState *)                                              \
+    X(LinkAddData, 6050, CUlinkState, CUjitInputType, void *, size_t, const char *, unsigned, CUjit_option *, void **) \
+    X(LinkComplete, 5050, CUlinkState, void **, size_t *)                                                              \
+    X(LinkDestroy, 5050, CUlinkState)                                                                                  \
     X(ModuleLoadDataEx, 2010, CUmodule *, const void *, unsigned, CUjit_option *, void **)                             \
     X(ModuleUnload, 2000, CUmodule)                                                                                    \
     X(ModuleGetFunction, 2000, CUfunction *, CUmodule, const char *)                                                   \
     X(ModuleGetGlobal, 3020, CUdeviceptr *, size_t *, CUmodule, const char *)                                          \
     X(ModuleGetFunctionCount, 12040, unsigned *, CUmodule)                                                             \
     X(ModuleEnumerateFunctions, 12040, CUfunction *, unsigned, CUmodule)                                               \
+    X(KernelGetFunction, 12000, CUfunction *, CUkernel)                                                                \
+    X(FuncGetModule, 11000, CUmodule *, CUfunction)                                                                    \
     X(FuncLoad, 12040, CUfunction)                                                                                     \
     X(FuncGetName, 12030, const char **, CUfunction)                                                                   \
     X(FuncGetParamInfo, 12040, CUfunction, size_t, size_t *, size_t *)                                                 \
@@ -74,6 +81,12 @@ enum { OLDEST_DRIVER = 12040 };
     X(LaunchHostFunc, 10000, CUstream, CUhostFn, void *)                                                               \
     X(GraphCreate, 10000, CUgraph *, unsigned)                                                                         \
     X(GraphDestroy, 10000, CUgraph)                                                                                    \
+    X(GraphClone, 10000, CUgraph *, CUgraph)                                                                           \
+    X(GraphNodeFindInClone, 10000, CUgraphNode *, CUgraphNode, CUgraph)                                                \
+    X(GraphDestroyNode, 10000, CUgraphNode)                                                                            \
+    X(GraphAddDependencies, 12030, CUgraph, const CUgraphNode *, const CUgraphNode *, const CUgraphEdgeData *, size_t) \
+    X(GraphRemoveDependencies, 12030, CUgraph, const CUgraphNode *, const CUgraphNode *, const CUgraphEdgeData *,      \
+      size_t)                                                                                                          \
     X(GraphGetNodes, 10000, CUgraph, CUgraphNode *, size_t *)                                                          \
     X(GraphGetEdges, 12030, CUgraph, CUgraphNode *, CUgraphNode *, CUgraphEdgeData *, size_t *)                        \
     X(GraphNodeGetType, 10000, CUgraphNode, CUgraphNodeType *)                                                         \
@@ -86,6 +99,11 @@ enum { OLDEST_DRIVER = 12040 };
       CUgraphNodeParams *)                                                                                             \
     X(GraphConditionalHandleCreate, 12030, CUgraphConditionalHandle *, CUgraph, CUcontext, unsigned, unsigned)         \
     X(GraphKernelNodeGetParams, 12000, CUgraphNode, CUDA_KERNEL_NODE_PARAMS *)                                         \
+    X(GraphKernelNodeSetParams, 12000, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS *)                                   \
+    X(GraphMemcpyNodeGetParams, 10000, CUgraphNode, CUDA_MEMCPY3D *)                                                   \
+    X(GraphMemsetNodeGetParams, 10000, CUgraphNode, CUDA_MEMSET_NODE_PARAMS *)                                         \
+    X(GraphChildGraphNodeGetGraph, 10000, CUgraphNode, CUgraph *)                                                      \
+    X(GraphNodeSetParams, 12020, CUgraphNode, CUgraphNodeParams *)                                                     \
     X(GraphKernelNodeGetAttribute, 11000, CUgraphNode, CUlaunchAttributeID, CUlaunchAttributeValue *)                  \
     X(GraphKernelNodeSetAttribute, 11000, CUgraphNode, CUlaunchAttributeID, const CUlaunchAttributeValue *)            \
     X(GraphKernelNodeCopyAttributes, 11000, CUgraphNode, CUgraphNode)                                                  \
@@ -93,6 +111,9 @@ enum { OLDEST_DRIVER = 12040 };
     X(GraphUpload, 11010, CUgraphExec, CUstream)                                                                       \
     X(GraphLaunch, 10000, CUgraphExec, CUstream)                                                                       \
     X(GraphExecDestroy, 10000, CUgraphExec)                                                                            \
+    X(GraphExecUpdate, 12000, CUgraphExec, CUgraph, CUgraphExecUpdateResultInfo *)                                     \
+    X(GraphExecNodeSetParams, 12020, CUgraphExec, CUgraphNode, CUgraphNodeParams *)                                    \
+    X(GraphNodeSetEnabled, 11060, CUgraphExec, CUgraphNode, unsigned)                                                  \
     X(GraphExecKernelNodeSetParams, 12000, CUgraphExec, CUgraphNode, const CUDA_KERNEL_NODE_PARAMS *)                  \
     X(GraphExecMemcpyNodeSetParams, 10020, CUgraphExec, CUgraphNode, const CUDA_MEMCPY3D *, CUcontext)                 \
     X(GraphExecHostNodeSetParams, 10020, CUgraphExec, CUgraphNode, const CUDA_HOST_NODE_PARAMS *)                      \

@@ -51,6 +51,13 @@ extern const struct fact own_constants[], own_layouts[];
         FIELD(CUgraphNodeParams, conditional.handle) FIELD(CUgraphNodeParams, conditional.type)                        \
         FIELD(CUgraphNodeParams, conditional.size) FIELD(CUgraphNodeParams, conditional.phGraph_out)                   \
         FIELD(CUgraphNodeParams, conditional.ctx)                                                                      \
+        FIELD(CUgraphNodeParams, memcpy.copyCtx) FIELD(CUgraphNodeParams, memcpy.copyParams)                           \
+        FIELD(CUgraphNodeParams, memset.height) FIELD(CUgraphNodeParams, memset.ctx)                                   \
+        FIELD(CUgraphNodeParams, host.userData) FIELD(CUgraphNodeParams, eventWait.event)                              \
+    TYPE(CUDA_MEMSET_NODE_PARAMS) FIELD(CUDA_MEMSET_NODE_PARAMS, pitch) FIELD(CUDA_MEMSET_NODE_PARAMS, value)          \
+        FIELD(CUDA_MEMSET_NODE_PARAMS, elementSize) FIELD(CUDA_MEMSET_NODE_PARAMS, width)                              \
+        FIELD(CUDA_MEMSET_NODE_PARAMS, height)                                                                         \
+    TYPE(CUgraphExecUpdateResultInfo) TYPE(CUDA_GRAPH_INSTANTIATE_PARAMS) FIELD(CUDA_GRAPH_INSTANTIATE_PARAMS, flags)  \
     TYPE(CUgraphEdgeData) FIELD(CUgraphEdgeData, from_port) FIELD(CUgraphEdgeData, to_port)                            \
         FIELD(CUgraphEdgeData, type)
 // clang-format on
