@@ -20,6 +20,8 @@ include(cmake/embed.cmake)
 set(reel_warnings -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes $<$<BOOL:${REEL_WERROR}>:-Werror>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB run_sources CONFIGURE_DEPENDS src/run/*.c)
+list(REMOVE_ITEM sources ${run_sources})
 add_library(reel_objects OBJECT ${sources})
 set_target_properties(reel_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
@@ -66,6 +68,7 @@ target_include_directories(reel_internals INTERFACE src)
 target_link_libraries(reel_internals INTERFACE reel_static)
 
 if(PROJECT_IS_TOP_LEVEL OR REEL_BUILD_EXTRAS)
+    include(cmake/run.cmake)
     add_subdirectory(tools/reel)
     target_compile_options(reel_command PRIVATE ${reel_warnings})
     set_target_properties(reel_command PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -9,10 +9,13 @@
 #define REEL_DEVICE_TABLE_H
 
 #include "kernels/builtin.h"
+#include "plan/dot.h"
+#include "plan/explain.h"
 #include "plan/schedule.h"
 
 #include <reel/device.h>
 #include <reel/graph.h>
+#include <reel/native.h>
 
 /* Each device defines these for itself, under its own names, and casts. */
 struct queue;      /* runs work in order, without the host waiting */
@@ -55,7 +58,7 @@ struct native_calls {
     reel_status (*make_current)(struct backend *backend);
     reel_status (*wrap_queue)(struct backend *backend, void *native, struct queue **out);
     reel_status (*wrap_fence)(struct backend *backend, void *native, struct fence **out);
-    /* Gives a program of one kernel. */
+    /* Gives a program of one kernel. It may wait for the whole device, to load an early copy. */
     reel_status (*wrap_kernel)(struct backend *backend, void *native, struct program **out);
     reel_status (*check_memory)(struct backend *backend, void *address, size_t size);
     void *(*context)(struct backend *backend);
@@ -72,6 +75,21 @@ struct native_calls {
     reel_status (*capture_has_work)(struct queue *queue, bool *out);
     reel_status (*capture_end)(struct queue *queue, void **out_graph); /* always ends it; NULL if it was empty */
     reel_status (*graph_destroy)(struct backend *backend, void *graph);
+
+    /* The next three plan the driver's nodes, and may wait for the whole device to load early copies. The first gives
+     * a graph for a native op, which stays the same one through updates. `out_patches` is SIZE_MAX after a rebuild. */
+    reel_status (*graph_import)(struct backend *backend, void *native, const reel_import_options *options,
+                                const struct planning *planning, void **out_graph);
+    reel_status (*graph_update)(struct backend *backend, void *graph, void *native, const struct planning *planning,
+                                size_t *out_patches);
+    /* For a graph from capture_end that nothing has used yet. */
+    reel_status (*graph_improve)(struct backend *backend, void *graph, const struct planning *planning);
+    /* An imported graph as it stands now. */
+    reel_status (*graph_copy)(struct backend *backend, void *graph, void **out_graph);
+    /* Adds its nodes, if they were planned. The names live as long as the graph. It waits for nothing. */
+    void (*graph_explain)(void *graph, struct explanation *explanation);
+    /* Draws an imported graph's ops and plan in the place of the picture's. */
+    reel_status (*graph_draw)(void *graph, struct picture picture, char **out_text);
 };
 
 struct backend_calls {
@@ -83,7 +101,7 @@ struct backend_calls {
     reel_status (*allocate)(struct backend *backend, size_t size, uint32_t flags, void **out);
     reel_status (*free)(struct backend *backend, void *address, uint32_t flags);
     /* As in struct allocation_finder, for anyone's memory. NULL on a device whose kernels have no PTX. */
-    reel_status (*find_allocation)(struct backend *backend, uintptr_t address, struct allocation *out);
+    reel_status (*find_allocation)(void *backend, uintptr_t address, struct allocation *out);
     /* NULL on a device whose `free` and `unload` give everything back at once. */
     reel_status (*trim)(struct backend *backend, enum trim depth);
 
@@ -128,6 +146,9 @@ struct backend_calls {
     reel_status (*executable_destroy)(struct executable *executable);
 };
 
+/* Across the bus, a copy engine soon beats a kernel, and leaves the multiprocessors free. */
+enum { HOST_COPY_KERNEL_BYTES = 16 << 10 };
+
 /* The first member of a device's own struct. */
 struct backend {
     const struct backend_calls *calls;
@@ -138,5 +159,12 @@ struct backend {
     size_t copy_kernel_bytes;  /* a recorded copy up to this size is cheaper as BUILTIN_COPY than as OP_COPY */
     size_t draw_threads;       /* more would only slow a draw of bits or uniform numbers; 0 for no such bound */
 };
+
+/* For one of Reel's own kernels: a thread for each item, up to two waves. */
+static inline reel_shape rl_builtin_shape(const struct backend *backend, size_t items) {
+    enum { BLOCK = 256, WAVES = 2 };
+    size_t blocks = MIN((items + BLOCK - 1) / BLOCK, WAVES * backend->traits.resident_threads / BLOCK);
+    return (reel_shape){.grid = {(uint32_t)MAX(blocks, (size_t)1), 1, 1}, .block = {BLOCK, 1, 1}};
+}
 
 #endif

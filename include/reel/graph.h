@@ -18,7 +18,8 @@ typedef enum reel_native_mode {
 } reel_native_mode;
 /* Each turns off a pass: ops side by side, or kernels that start early. The first turns off both. */
 enum { REEL_PLAN_AS_WRITTEN = 1, REEL_PLAN_NO_BRANCHES = 2, REEL_PLAN_NO_EARLY_START = 4 };
-/* Raw launches are ordered by what they touch, where Reel can tell. Without it they keep their order. */
+/* Raw launches, wrapped kernels and raw work are ordered by what they touch, where Reel can tell. Without it they keep
+ * their order. */
 enum { REEL_PLAN_INFER = 16 };
 
 typedef struct reel_capture_options {

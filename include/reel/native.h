@@ -2,8 +2,8 @@
  * Native handles are the driver's, in the primary context; a wrapper never owns one. Only a shared
  * stream gives out its handle, and a wrapped one is shared. A capture of a shared stream takes in the
  * raw work queued on it, and a step on one queues each op at once.
- * Only importing blocks, and a capture records only reel_native. On the CPU device, all but
- * reel_buffer_wrap are REEL_UNSUPPORTED. */
+ * Only importing a graph and wrapping a kernel block, to compile and load, and a capture records only reel_native. On
+ * the CPU device, all but reel_buffer_wrap are REEL_UNSUPPORTED. */
 #ifndef REEL_NATIVE_H
 #define REEL_NATIVE_H
 
@@ -32,7 +32,7 @@ reel_status reel_stream_wrap(reel_device device, void *native_stream, reel_strea
 /* An event from a CUevent, which either side may record. */
 reel_status reel_event_wrap(reel_device device, void *native_event, reel_event *out);
 /* A kernel from a CUfunction; this one needs a release. The wrapped kernels of one stream keep their order
- * among themselves, and do not start early. */
+ * among themselves, unless REEL_PLAN_INFER shows that they need not. One whose PTX is in the program starts early. */
 reel_status reel_kernel_wrap(reel_device device, void *native_function, reel_kernel *out);
 /* A buffer from memory that the device can address. `on_release`, unless NULL, runs inside a later
  * Reel call, with no lock held, once nothing uses the memory. */

@@ -17,12 +17,16 @@ struct gpu {
     CUcontext context; /* the primary one */
     int ordinal, compute_capability, multiprocessors, driver_version;
     size_t memory_total;
+    /* It works inside a program that knows nothing of Reel. So it has no memory, holds no reference to the context, and
+     * never gives the driver PTX to load, which would stop that program's launches until it is compiled. */
+    bool is_guest;
     CUstream service_stream;    /* allocates, zeroes and frees, so that none of it waits for the user's work */
     CUmemoryPool pool;          /* NULL where the GPU has none */
     atomic_bool pool_has_frees; /* since the service stream was last waited for */
     struct pinned_memory pinned;
     struct program *builtins;
     _Atomic(struct cuda_program *) unloaded; /* a list of programs whose modules the driver still has */
+    struct kernel_set *program_kernels;      /* those that imports have found in the program's own fatbins */
 
     pthread_mutex_t vendor_lock; /* guards the rest */
     CUstream recorder;           /* captures library calls */

@@ -56,7 +56,7 @@ static reel_status queue_exec(CUgraphExec exec, CUstream stream, enum action act
 static reel_status queue_parts(const struct cuda_executable *executable, CUstream stream, enum action action) {
     for (size_t i = 0; i < executable->parts.count; i++) {
         const struct part *part = &executable->parts.items[i];
-        TRY(part->owner ? WITH_FOREIGN(part->owner, queue_exec(part->exec, stream, action))
+        TRY(part->owner ? WITH_FOREIGN(part->owner, queue_exec(part->owner->exec, stream, action))
                         : queue_exec(part->exec, stream, action));
     }
     return REEL_OK;
@@ -97,7 +97,7 @@ static reel_status borrow_part(const struct builder *builder, size_t index, uint
     struct foreign *foreign = rl_foreign_of(&builder->ops[index]);
     reel_status status = rl_foreign_instantiate(foreign, flags);
     if (status != REEL_OK) return rl_blame(builder, index, status);
-    return PUSH(builder->executable->parts, (struct part){foreign->graph, foreign->exec, foreign});
+    return PUSH(builder->executable->parts, (struct part){.owner = foreign});
 }
 
 static reel_status build_part(const struct builder *builder, size_t begin, size_t end, uint64_t flags) {
@@ -160,13 +160,20 @@ reel_status rl_executable_patch(struct executable *executable, size_t index, con
                       rl_patch_node(own(executable), index, op, node));
 }
 
+static reel_status give_handles(CUgraph graph, CUgraphExec exec, void **out_graph, void **out_exec) {
+    *out_graph = graph;
+    *out_exec = exec;
+    return REEL_OK;
+}
+
 reel_status rl_executable_get_native(struct executable *executable, void **out_graph, void **out_exec) {
     if (own(executable)->parts.count > 1)
         return FAIL(REEL_UNSUPPORTED,
                     "it runs as %zu graphs of the driver, since native work that allocates or has conditional nodes "
                     "cannot share one with other ops",
                     own(executable)->parts.count);
-    *out_graph = own(executable)->parts.items[0].graph;
-    *out_exec = own(executable)->parts.items[0].exec;
-    return REEL_OK;
+    const struct part *part = own(executable)->parts.items;
+    return part->owner
+               ? WITH_FOREIGN(part->owner, give_handles(part->owner->graph, part->owner->exec, out_graph, out_exec))
+               : give_handles(part->graph, part->exec, out_graph, out_exec);
 }

@@ -30,7 +30,7 @@ struct node_state {
 struct part {
     CUgraph graph; /* patches name its nodes, so it stays */
     CUgraphExec exec;
-    struct foreign *owner; /* whose these two are, or NULL */
+    struct foreign *owner; /* whose graph and executable serve in the place of those, or NULL */
 };
 
 struct cuda_executable {
@@ -74,6 +74,11 @@ static inline reel_status rl_move_behind(struct insertion_point *entry, CUgraphN
     return REEL_OK;
 }
 
+static inline CUgraphEdgeData rl_early_edge(void) {
+    return (CUgraphEdgeData){.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                             .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+}
+
 /* ---- executable.c ---- */
 
 reel_status rl_executable_build(struct backend *backend, const struct build_input *input, struct executable **out,
@@ -92,6 +97,7 @@ reel_status rl_executable_allocate(struct cuda_executable *executable, size_t si
 reel_status rl_add_body(const struct builder *builder, size_t begin, size_t end, struct insertion_point *entry);
 /* Each rl_add_ function leaves the entry behind what it adds. `waits` says that the kernel waits by itself. */
 reel_status rl_add_kernel_node(struct insertion_point *entry, const CUDA_KERNEL_NODE_PARAMS *kernel, bool waits);
+struct op rl_empty_launch(const struct backend *backend);
 /* Gives a graph of these ops a single root, if it would have several. */
 reel_status rl_add_start(const struct builder *builder, size_t begin, size_t end, struct insertion_point *entry);
 reel_status rl_add_child(struct insertion_point *entry, CUgraph child);

@@ -1,31 +1,26 @@
 /* Keeps a graph that the driver captured, and the one executable that it may have. */
 #include "cuda/foreign.h"
 
+#include "cuda/import/import.h"
+
 #include <inttypes.h>
 
-static reel_status find_lone_nodes(CUgraph graph, size_t count, bool *out) {
-    CUgraphNode *nodes;
-    TRY(NEW(nodes, count));
-    reel_status status = CU(GraphGetNodes, graph, nodes, &count);
-    for (size_t i = 0; i < count && status == REEL_OK && !*out; i++) {
-        CUgraphNodeType type = CU_GRAPH_NODE_TYPE_KERNEL;
-        status = CU(GraphNodeGetType, nodes[i], &type);
-        *out = type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || type == CU_GRAPH_NODE_TYPE_MEM_FREE ||
-               type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
-    }
-    free(nodes);
-    return status;
+reel_status rl_foreign_create(struct foreign **out) {
+    TRY(NEW(*out, 1));
+    pthread_mutex_init(&(*out)->lock, NULL);
+    pthread_mutex_init(&(*out)->import_lock, NULL);
+    return REEL_OK;
 }
 
 static reel_status wrap(CUgraph graph, struct foreign **out) {
     size_t count = 0;
-    bool stands_alone = false;
+    struct obstacle obstacle;
     TRY(CU(GraphGetNodes, graph, NULL, &count));
     if (!count) return REEL_OK;
-    TRY(find_lone_nodes(graph, count, &stands_alone));
-    TRY(NEW(*out, 1));
-    **out = (struct foreign){.graph = graph, .stands_alone = stands_alone};
-    pthread_mutex_init(&(*out)->lock, NULL);
+    TRY(rl_find_import_obstacle(graph, &obstacle));
+    TRY(rl_foreign_create(out));
+    (*out)->graph = graph;
+    (*out)->stands_alone = obstacle.cause != NULL;
     return REEL_OK;
 }
 
@@ -56,7 +51,11 @@ reel_status rl_foreign_instantiate(struct foreign *foreign, uint64_t flags) {
 
 reel_status rl_foreign_destroy(struct foreign *foreign) {
     reel_status of_exec = foreign->exec ? CU(GraphExecDestroy, foreign->exec) : REEL_OK;
-    reel_status of_graph = CU(GraphDestroy, foreign->graph);
+    reel_status of_graph = foreign->graph ? CU(GraphDestroy, foreign->graph) : REEL_OK;
+    if (foreign->import) rl_import_free(foreign->import);
+    free(foreign->import);
+    rl_kernel_set_drop(foreign->kernels);
+    pthread_mutex_destroy(&foreign->import_lock);
     pthread_mutex_destroy(&foreign->lock);
     free(foreign);
     return of_graph == REEL_OK ? of_exec : of_graph;

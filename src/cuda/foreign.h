@@ -5,17 +5,23 @@
 #include "cuda/context.h"
 
 struct foreign {
-    CUgraph graph;
+    CUgraph graph;        /* NULL for an imported one that the driver cannot clone */
     bool stands_alone;    /* it allocates or has conditional nodes, so it cannot be a child and has one executable */
     pthread_mutex_t lock; /* several of Reel's graphs may hold it, and the driver's graphs have no lock */
     CUgraphExec exec;     /* for running it alone; made at first need */
     uint64_t flags;       /* that it was made with */
+
+    struct kernel_set *kernels;  /* held, if it may run their early copies */
+    struct import *import;       /* what Reel made of it, or NULL */
+    pthread_mutex_t import_lock; /* guards that, and is never held while anything waits */
 };
 
 static inline struct foreign *rl_foreign_of(const struct op *op) {
     return ((const struct native_op *)op->bytes)->graph;
 }
 
+/* With no graph yet. */
+reel_status rl_foreign_create(struct foreign **out);
 /* Takes the graph over, also on failure. Gives NULL for an empty one. */
 reel_status rl_foreign_adopt(CUgraph graph, struct foreign **out);
 /* Makes `exec`, unless an earlier call did, which must have asked for at least these flags. */

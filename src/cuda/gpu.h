@@ -17,5 +17,8 @@ static inline size_t rl_first_toolkit_file(int compute_capability, int driver_ve
 /* 0 without a driver or with only the toolkit's stub, and then rl_cause() says which. */
 reel_status rl_gpu_count(int *out);
 reel_status rl_gpu_open(int ordinal, struct backend **out);
+/* In the current context, only for importing graphs; see `is_guest` in context.h. Its own kernels are not loaded yet.
+ */
+reel_status rl_gpu_open_as_guest(struct backend **out);
 
 #endif

@@ -115,6 +115,6 @@ static reel_status find_allocation(const struct gpu *gpu, CUdeviceptr pointer, s
     return is_private(gpu, pointer, &out->is_private);
 }
 
-reel_status rl_gpu_find_allocation(struct backend *backend, uintptr_t address, struct allocation *out) {
+reel_status rl_gpu_find_allocation(void *backend, uintptr_t address, struct allocation *out) {
     RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, find_allocation((struct gpu *)backend, address, out));
 }

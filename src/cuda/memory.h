@@ -10,7 +10,7 @@ enum { KEPT_BYTES = 64 << 20 };
 reel_status rl_gpu_start_memory(struct gpu *gpu);
 void rl_gpu_stop_memory(struct gpu *gpu);
 reel_status rl_gpu_allocate(struct backend *backend, size_t size, uint32_t flags, void **out);
-reel_status rl_gpu_find_allocation(struct backend *backend, uintptr_t address, struct allocation *out);
+reel_status rl_gpu_find_allocation(void *backend, uintptr_t address, struct allocation *out);
 reel_status rl_gpu_free(struct backend *backend, void *address, uint32_t flags);
 
 /* As `trim` in the device table. */

@@ -3,6 +3,7 @@
 
 #include "cuda/executable.h"
 #include "cuda/fence.h"
+#include "cuda/import/calls.h"
 
 static struct cuda_queue *own(struct queue *queue) {
     return (struct cuda_queue *)queue;
@@ -156,7 +157,7 @@ const struct native_calls rl_gpu_native_calls = {
     .make_current = make_current,
     .wrap_queue = wrap_queue,
     .wrap_fence = wrap_fence,
-    .wrap_kernel = rl_gpu_wrap_kernel,
+    .wrap_kernel = rl_gpu_import_kernel,
     .check_memory = check_memory,
     .context = context,
     .of_queue = of_queue,
@@ -171,4 +172,10 @@ const struct native_calls rl_gpu_native_calls = {
     .capture_has_work = capture_has_work,
     .capture_end = capture_end,
     .graph_destroy = graph_destroy,
+    .graph_import = rl_gpu_import_graph,
+    .graph_update = rl_gpu_update_graph,
+    .graph_improve = rl_gpu_improve_graph,
+    .graph_copy = rl_gpu_copy_graph,
+    .graph_explain = rl_gpu_explain_graph,
+    .graph_draw = rl_gpu_draw_graph,
 };

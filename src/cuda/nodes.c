@@ -13,9 +13,7 @@ reel_status rl_add_kernel_node(struct insertion_point *entry, const CUDA_KERNEL_
     memset(&parameters, 0, sizeof parameters);
     parameters.type = CU_GRAPH_NODE_TYPE_KERNEL;
     parameters.kernel = *kernel;
-    for (size_t i = 0; i < entry->count; i++)
-        early[i] = (CUgraphEdgeData){.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
-                                     .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+    for (size_t i = 0; i < entry->count; i++) early[i] = rl_early_edge();
     bool is_early = waits && entry->count && !entry->after_other;
     TRY(CU(GraphAddNode, &node, entry->graph, entry->after, is_early ? early : NULL, entry->count, &parameters));
     return rl_move_behind(entry, node, true);
@@ -42,15 +40,19 @@ static bool is_root(const struct plan *plan, size_t index, size_t begin) {
     return true;
 }
 
+struct op rl_empty_launch(const struct backend *backend) {
+    static _Alignas(16) struct copy_job nothing;
+    return (struct op){
+        .bytes = &nothing, .kernel = backend->builtins[BUILTIN_COPY], .shape = {.grid = {1, 1, 1}, .block = {1, 1, 1}}};
+}
+
 /* The driver starts each root from the host, which costs more than a kernel that they all follow. */
 reel_status rl_add_start(const struct builder *builder, size_t begin, size_t end, struct insertion_point *entry) {
     const struct backend *backend = &builder->executable->gpu->backend;
     size_t roots = 0;
     for (size_t i = begin; i < end; i = rl_op_after(builder->ops, i)) roots += is_root(builder->plan, i, begin);
     if (roots < 2) return REEL_OK;
-    struct op nothing = {.bytes = &(struct copy_job){0},
-                         .kernel = backend->builtins[BUILTIN_COPY],
-                         .shape = {.grid = {1, 1, 1}, .block = {1, 1, 1}}};
+    struct op nothing = rl_empty_launch(backend);
     return add_kernel(entry, &nothing, &(struct node){0});
 }
 

@@ -3,6 +3,7 @@
 #include "cuda/executable.h"
 #include "cuda/fence.h"
 #include "cuda/gpu.h"
+#include "cuda/import/kernels.h"
 #include "cuda/native.h"
 #include "cuda/vendor.h"
 
@@ -32,9 +33,10 @@ static void close_gpu(struct backend *backend) {
         struct context_guard guard;
         (void)rl_gpu_enter(gpu, RELAXED, &guard);
         if (gpu->builtins) (void)rl_gpu_unload(backend, gpu->builtins);
+        rl_kernel_set_drop(gpu->program_kernels);
         stop_in_context(gpu);
         (void)rl_gpu_leave(&guard, REEL_OK);
-        (void)rl_cu.DevicePrimaryCtxRelease(gpu->device);
+        if (!gpu->is_guest) (void)rl_cu.DevicePrimaryCtxRelease(gpu->device);
     }
     rl_pinned_destroy(&gpu->pinned);
     pthread_mutex_destroy(&gpu->vendor_lock);
@@ -124,6 +126,7 @@ static reel_status start_in_context(struct gpu *gpu) {
     size_t available;
     TRY(CU(MemGetInfo, &available, &gpu->memory_total));
     TRY(rl_gpu_start_memory(gpu));
+    TRY(rl_kernel_set_create(gpu, NULL, 0, &gpu->program_kernels));
     return rl_gpu_load_builtins(gpu);
 }
 
@@ -159,6 +162,41 @@ static reel_status current_ordinal(int count, int *out) {
     return REEL_OK;
 }
 
+static reel_status create(int ordinal, int driver_version, struct gpu **out) {
+    TRY(NEW(*out, 1));
+    **out = (struct gpu){.backend = {.calls = &calls, .native = &rl_gpu_native_calls},
+                         .ordinal = ordinal,
+                         .driver_version = driver_version};
+    pthread_mutex_init(&(*out)->vendor_lock, NULL);
+    pthread_mutex_init(&(*out)->pinned.lock, NULL);
+    return REEL_OK;
+}
+
+static reel_status join(struct gpu *gpu) {
+    CUcontext context = NULL;
+    gpu->is_guest = true;
+    TRY(CU(DeviceGet, &gpu->device, gpu->ordinal));
+    TRY(read_attributes(gpu));
+    TRY(CU(CtxGetCurrent, &context));
+    gpu->context = context;
+    return CU(StreamCreateWithPriority, &gpu->service_stream, CU_STREAM_NON_BLOCKING, 0);
+}
+
+reel_status rl_gpu_open_as_guest(struct backend **out) {
+    int version = 0, count = 0, ordinal = 0;
+    struct gpu *gpu;
+    TRY(rl_driver_start(&version));
+    TRY(CU(DeviceGetCount, &count));
+    TRY(current_ordinal(count, &ordinal));
+    TRY(create(ordinal, version, &gpu));
+    reel_status status = join(gpu);
+    if (status == REEL_OK)
+        *out = &gpu->backend;
+    else
+        close_gpu(&gpu->backend);
+    return status;
+}
+
 reel_status rl_gpu_open(int ordinal, struct backend **out) {
     int version = 0, count = 0;
     reel_status status = rl_driver_start(&version);
@@ -167,11 +205,7 @@ reel_status rl_gpu_open(int ordinal, struct backend **out) {
     if (ordinal == GPU_CURRENT) TRY(current_ordinal(count, &ordinal));
     if (ordinal >= count) return FAIL(REEL_NOT_FOUND, "there is no GPU %d: this machine has %d", ordinal, count);
     struct gpu *gpu;
-    TRY(NEW(gpu, 1));
-    *gpu = (struct gpu){
-        .backend = {.calls = &calls, .native = &rl_gpu_native_calls}, .ordinal = ordinal, .driver_version = version};
-    pthread_mutex_init(&gpu->vendor_lock, NULL);
-    pthread_mutex_init(&gpu->pinned.lock, NULL);
+    TRY(create(ordinal, version, &gpu));
     rl_standard_streams_reserve(); /* the driver opens files of its own */
     status = start(gpu);
     rl_standard_streams_release();

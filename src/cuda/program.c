@@ -17,16 +17,21 @@ struct cuda_program {
     struct cuda_kernel *kernels;
     struct variable *variables;
     struct ptx_outline outline; /* for its kernels' code */
+    bool borrows_code;          /* a wrapped kernel's is the importer's */
 };
+
+void rl_kernel_free(struct kernel *kernel) {
+    free((void *)kernel->symbol);
+    free((void *)kernel->name);
+    free((void *)kernel->parameters);
+    free((void *)kernel->variables);
+    rl_ptx_code_free(kernel->code);
+}
 
 static void free_program(struct cuda_program *program) {
     for (size_t i = 0; i < program->base.kernel_count; i++) {
-        const struct kernel *kernel = &program->kernels[i].base;
-        free((void *)kernel->symbol);
-        free((void *)kernel->name);
-        free((void *)kernel->parameters);
-        free((void *)kernel->variables);
-        rl_ptx_code_free(kernel->code);
+        if (program->borrows_code) program->kernels[i].base.code = NULL;
+        rl_kernel_free(&program->kernels[i].base);
     }
     for (size_t i = 0; i < program->base.variable_count; i++) {
         free((void *)program->variables[i].symbol);
@@ -72,6 +77,13 @@ static reel_status read_parameters(struct kernel *kernel, CUfunction function, c
     }
 }
 
+reel_status rl_kernel_read_signature(struct cuda_kernel *kernel, const struct ptx_kernel *ptx) {
+    const char *symbol = NULL;
+    TRY(CU(FuncGetName, &symbol, kernel->plain));
+    TRY(set_names(symbol, &kernel->base.symbol, &kernel->base.name));
+    return read_parameters(&kernel->base, kernel->plain, ptx);
+}
+
 static reel_status read_attribute(CUfunction function, CUfunction_attribute attribute, uint32_t *out) {
     int value = 0;
     TRY(CU(FuncGetAttribute, &value, attribute, function));
@@ -90,12 +102,9 @@ static reel_status prepare(const struct gpu *gpu, CUfunction function, uint32_t 
 
 static reel_status describe(const struct gpu *gpu, struct cuda_kernel *kernel, const struct ptx_kernel *ptx) {
     struct kernel *base = &kernel->base;
-    const char *symbol = NULL;
     int blocks = 0, best = 0;
     TRY(prepare(gpu, kernel->plain, &base->static_shared_bytes, &base->max_block_threads));
-    TRY(CU(FuncGetName, &symbol, kernel->plain));
-    TRY(set_names(symbol, &base->symbol, &base->name));
-    TRY(read_parameters(base, kernel->plain, ptx));
+    TRY(rl_kernel_read_signature(kernel, ptx));
     TRY(read_attribute(kernel->plain, CU_FUNC_ATTRIBUTE_NUM_REGS, &base->registers));
     /* The driver has no advice for some kernels, such as those that need a cluster. */
     bool advised = rl_cu.OccupancyMaxPotentialBlockSize(&blocks, &best, kernel->plain, NULL, 0, 0) == CUDA_SUCCESS;
@@ -103,7 +112,7 @@ static reel_status describe(const struct gpu *gpu, struct cuda_kernel *kernel, c
     return REEL_OK;
 }
 
-static reel_status find_early_copy(const struct gpu *gpu, CUmodule module, struct cuda_kernel *kernel) {
+reel_status rl_kernel_find_early_copy(const struct gpu *gpu, CUmodule module, struct cuda_kernel *kernel) {
     struct text text = {0};
     char *symbol;
     uint32_t static_bytes = 0;
@@ -119,7 +128,8 @@ static reel_status find_early_copy(const struct gpu *gpu, CUmodule module, struc
 }
 
 /* The analysis reads the arguments, so it must see them as the driver lays them out. */
-static reel_status attach_code(const struct ptx_outline *outline, const struct ptx_kernel *ptx, struct kernel *kernel) {
+reel_status rl_kernel_attach_code(const struct ptx_outline *outline, const struct ptx_kernel *ptx,
+                                  struct kernel *kernel) {
     uint32_t *offsets;
     bool agrees = ptx->parameter_count == kernel->parameter_count;
     TRY(NEW(offsets, ptx->parameter_count));
@@ -172,8 +182,8 @@ static reel_status read_from_ptx(const struct gpu *gpu, struct cuda_program *pro
         kernel->base.variable_count = ptx->kernels[i].variable_count;
         ptx->kernels[i].variables = NULL;
         kernel->base.declined = ptx->kernels[i].declined ? ptx->kernels[i].declined : loaded->declined;
-        if (!kernel->base.declined) TRY(find_early_copy(gpu, program->module, kernel));
-        TRY(attach_code(&program->outline, &ptx->kernels[i], &kernel->base));
+        if (!kernel->base.declined) TRY(rl_kernel_find_early_copy(gpu, program->module, kernel));
+        TRY(rl_kernel_attach_code(&program->outline, &ptx->kernels[i], &kernel->base));
     }
     TRY(NEW(program->variables, ptx->variable_count));
     program->base.variables = program->variables;
@@ -191,7 +201,8 @@ static reel_status read_from_driver(const struct gpu *gpu, struct cuda_program *
     TRY(NEW(functions, count));
     reel_status status = count ? CU(ModuleEnumerateFunctions, functions, count, program->module) : REEL_OK;
     for (unsigned i = 0; i < count && status == REEL_OK; i++) {
-        program->kernels[i] = (struct cuda_kernel){.base.declined = declined, .plain = functions[i]};
+        program->kernels[i] = (struct cuda_kernel){
+            .base = {.declined = declined, .remedy = "give Reel its source or its PTX"}, .plain = functions[i]};
         status = describe(gpu, &program->kernels[i], NULL);
     }
     free(functions);
@@ -305,12 +316,31 @@ reel_status rl_gpu_unload_modules(struct gpu *gpu) {
     return status;
 }
 
-static reel_status wrap(const struct gpu *gpu, CUfunction function, struct program **out) {
+reel_status rl_gpu_load_variant(struct gpu *gpu, const void *cubin, struct program **out) {
+    struct cuda_program *program;
+    CUmodule module = NULL;
+    TRY(rl_gpu_unload_modules(gpu));
+    TRY(NEW(program, 1));
+    reel_status status = CU(ModuleLoadDataEx, &module, cubin, 0, NULL, NULL);
+    program->module = module;
+    if (status == REEL_OK)
+        *out = &program->base;
+    else
+        free_program(program);
+    return status;
+}
+
+reel_status rl_gpu_wrap_kernel(const struct gpu *gpu, const struct cuda_kernel *found, struct program **out) {
     struct cuda_program *program;
     TRY(NEW(program, 1));
+    program->borrows_code = true;
     reel_status status = make_room(program, 1);
     if (status == REEL_OK) {
-        program->kernels[0] = (struct cuda_kernel){.base.declined = "it is a wrapped function", .plain = function};
+        struct kernel *base = &program->kernels[0].base;
+        program->kernels[0] = *found;
+        base->symbol = base->name = NULL;
+        base->parameters = NULL;
+        base->parameter_count = 0;
         status = describe(gpu, &program->kernels[0], NULL);
     }
     if (status == REEL_OK)
@@ -318,10 +348,6 @@ static reel_status wrap(const struct gpu *gpu, CUfunction function, struct progr
     else
         discard(program);
     return status;
-}
-
-reel_status rl_gpu_wrap_kernel(struct backend *backend, void *native, struct program **out) {
-    RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, wrap((struct gpu *)backend, native, out));
 }
 
 void *rl_gpu_module_of(struct program *program) {

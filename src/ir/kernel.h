@@ -29,6 +29,7 @@ struct kernel {
     uint32_t variable_count;
     uint32_t registers, static_shared_bytes, max_block_threads, best_block_threads;
     const char *declined;         /* why it cannot start early, as in "it reads a texture"; NULL if it can */
+    const char *remedy;           /* what its author can do about that, or NULL */
     uint32_t early_block_threads; /* the largest block with which it can */
     bool may_keep_wait;           /* it has its own griddepcontrol.wait, and its early copy can do without Reel's */
     bool has_own_trigger;         /* it has griddepcontrol.launch_dependents */

@@ -19,9 +19,10 @@ enum op_kind {
     OP_SWITCH, /* struct switch_op; its body is made of OP_CASEs */
     OP_CASE,   /* struct case_op */
     OP_WHILE,  /* struct while_op */
+    OP_EMPTY,  /* only in an imported graph: a node that does nothing but pass order on */
 };
 
-enum { OP_KINDS = OP_WHILE + 1 };
+enum { OP_KINDS = OP_EMPTY + 1 };
 
 enum body_kind { BODY_NONE, BODY_OF_OPS, BODY_OF_CASES };
 

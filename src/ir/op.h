@@ -14,6 +14,9 @@ enum {
     OP_BARRIER = 1,           /* no op moves past it */
     OP_UNKNOWN = 2,           /* its node's parameters are not known, after a failed patch: it differs from every op */
     OP_HARMLESS_PROLOGUE = 4, /* only as the passes see it: it may keep its own wait (plan/prologues.h) */
+    OP_MAY_WAIT = 8,          /* for work that runs beside it, so no kernel may take up room while waiting for it */
+    OP_ANY_VALUES = 16,       /* its footprint must hold for any shape, and any arguments in the same allocations */
+    OP_UNTRACED = 32,         /* it stays a barrier, whatever its code shows */
 };
 
 enum {
@@ -103,7 +106,8 @@ struct call_op {
 };
 
 struct native_op {
-    void *graph; /* the device's */
+    void *graph;              /* the device's */
+    uint64_t is_new_raw_work; /* its nodes are planned when its capture ends */
 };
 
 struct switch_op {

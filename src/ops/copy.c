@@ -1,9 +1,6 @@
 /* Copies between buffers. */
 #include "ops/draft.h"
 
-/* Across the bus, a copy engine soon beats a kernel, and leaves the multiprocessors free. */
-enum { HOST_COPY_KERNEL_BYTES = 16 << 10 };
-
 _Static_assert(offsetof(struct copy_job, to) == offsetof(struct copy_op, to) &&
                    offsetof(struct copy_job, from) == offsetof(struct copy_op, from) &&
                    offsetof(struct copy_job, size) == offsetof(struct copy_op, size),

@@ -5,8 +5,6 @@
 
 #include <stdio.h>
 
-enum { BUILTIN_BLOCK = 256, BUILTIN_WAVES = 2 };
-
 reel_status rl_draft_spill(struct draft *draft, size_t byte_count, size_t ranges, size_t names) {
     draft->op.byte_count = (uint32_t)byte_count;
     size_t ranges_at = rl_round_up(byte_count, 16), names_at = ranges_at + ranges * sizeof(struct range);
@@ -22,10 +20,8 @@ void *rl_draft_builtin(struct draft *draft, const struct stream *stream, const c
                        size_t items) {
     const struct backend *backend = stream->object.device->backend;
     void *bytes = rl_draft_begin(draft, OP_KERNEL, call, backend->builtins[builtin]->parameter_bytes);
-    size_t most = MAX(BUILTIN_WAVES * backend->traits.resident_threads / BUILTIN_BLOCK, (size_t)1);
-    size_t blocks = MIN((items + BUILTIN_BLOCK - 1) / BUILTIN_BLOCK, most);
     draft->op.kernel = backend->builtins[builtin];
-    draft->op.shape = (reel_shape){.grid = {(uint32_t)MAX(blocks, (size_t)1), 1, 1}, .block = {BUILTIN_BLOCK, 1, 1}};
+    draft->op.shape = rl_builtin_shape(backend, items);
     return bytes;
 }
 

@@ -94,6 +94,9 @@ static UNLOCKS reel_status export_graph(struct graph *graph, void **out_graph, v
     if (!build->executable)
         return FAIL(REEL_NOT_FOUND, "%s is empty, so the driver has no graph for it", rl_title(&graph->object).text);
     TRY(device->backend->native->of_executable(build->executable, &native_graph, &native_exec));
+    if (out_graph && !native_graph)
+        return FAIL(REEL_UNSUPPORTED, "%s runs as it was imported, and has only a CUgraphExec",
+                    rl_title(&graph->object).text);
     if (out_graph) *out_graph = native_graph;
     if (out_exec) *out_exec = native_exec;
     return REEL_OK;

@@ -1,5 +1,6 @@
 /* A user's own op. Eagerly its body queues on the stream itself. In a capture it queues on a private stream that the
  * driver captures, and the op keeps that graph. */
+#include "runtime/graph/native.h"
 #include "base/callback.h"
 #include "ops/draft.h"
 #include "runtime/graph/capture.h"

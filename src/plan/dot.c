@@ -34,7 +34,9 @@ static size_t number_of(struct drawing *drawing, const struct resource *buffer) 
 }
 
 static void add_buffer(struct drawing *drawing, const struct range *range) {
-    if (!range->owner)
+    if (!range->owner && range->address > TOKEN_WRAPPED_KERNELS)
+        rl_text_print(&drawing->text, "0x%zx", (size_t)range->address);
+    else if (!range->owner)
         add_name(drawing, range->address == TOKEN_HOST_ORDER ? "host order" : "wrapped kernels");
     else if (range->owner->label)
         add_name(drawing, range->owner->label);

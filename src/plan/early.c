@@ -38,6 +38,7 @@ static const char *why_late(const struct op *ops, const struct traits *traits, c
         const struct op *earlier = &ops[plan->edges[node->first_edge + i]];
         if (!is_plain_launch(earlier) && !rl_op_is_library_call(earlier))
             return "it follows an op that is not an ordinary kernel";
+        if (earlier->flags & OP_MAY_WAIT) return "it follows a kernel that may wait for other work";
     }
     return NULL;
 }

@@ -114,8 +114,8 @@ static reel_status trace_declared(const struct op *op, const struct ptx_kernel_f
 static reel_status find_allocations(const struct allocation_finder *finder, uintptr_t pointer, struct allocation *out) {
     struct allocation before = {0};
     *out = before;
-    if (pointer) TRY(finder->find(finder->backend, pointer, out));
-    if (pointer && (!out->end || out->begin == pointer)) TRY(finder->find(finder->backend, pointer - 1, &before));
+    if (pointer) TRY(finder->find(finder->source, pointer, out));
+    if (pointer && (!out->end || out->begin == pointer)) TRY(finder->find(finder->source, pointer - 1, &before));
     if (before.end)
         *out = (struct allocation){before.begin, MAX(before.end, out->end),
                                    before.is_private && (out->is_private || !out->end)};
@@ -152,20 +152,53 @@ static reel_status add_raw_ranges(const struct op *op, const struct ptx_kernel_f
     return REEL_OK;
 }
 
+static uintptr_t word_of(const struct op *op, const struct ptx_base *base) {
+    uintptr_t word = 0;
+    if (base->kind == PTX_BASE_WORD) memcpy(&word, (const char *)op->bytes + base->offset, sizeof word);
+    return word;
+}
+
+reel_status rl_keeps_allocations(const struct op *old, const struct op *op, const struct allocation_finder *finder,
+                                 bool *out) {
+    const struct ptx_kernel_facts *facts;
+    TRY(rl_ptx_facts(op->kernel->code, &facts));
+    *out = true;
+    for (const struct ptx_base *base = facts->bases; base < facts->bases + facts->base_count && *out; base++) {
+        struct allocation before, now;
+        if (word_of(old, base) == word_of(op, base)) continue;
+        TRY(find_allocations(finder, word_of(old, base), &before));
+        TRY(find_allocations(finder, word_of(op, base), &now));
+        *out = before.begin == now.begin && before.end == now.end;
+    }
+    return REEL_OK;
+}
+
 static reel_status trace_raw(const struct op *op, const struct ptx_kernel_facts *facts,
                              const struct allocation_finder *finder, struct op_footprint *out) {
     struct allocation allocations[PTX_MAX_BASES];
     struct ptx_launch launch = launch_of(op);
+    if (op->flags & OP_ANY_VALUES) launch = (struct ptx_launch){0};
     for (uint32_t i = 0; i < facts->base_count; i++) {
-        uintptr_t word = 0;
-        if (facts->bases[i].kind == PTX_BASE_WORD)
-            memcpy(&word, (const char *)op->bytes + facts->bases[i].offset, sizeof word);
-        TRY(find_allocations(finder, word, &allocations[i]));
+        TRY(find_allocations(finder, word_of(op, &facts->bases[i]), &allocations[i]));
         if (allocations[i].end) launch.pointers |= (uint64_t)1 << i;
     }
     TRY(rl_ptx_footprint(op->kernel->code, &launch, &out->extents));
     TRY(add_raw_ranges(op, facts, allocations, out));
     return find_declared_prologue(op, facts, out);
+}
+
+static bool has_wrapped_token(const struct op *op) {
+    for (uint32_t i = 0; i < op->range_count; i++)
+        if (!op->ranges[i].owner && op->ranges[i].address == TOKEN_WRAPPED_KERNELS) return true;
+    return false;
+}
+
+/* A wrapped kernel has code only if it has no variables. If that code shows all that it does, nothing is hidden. */
+static void drop_wrapped_token(const struct ptx_kernel_facts *facts, struct op_footprint *footprint) {
+    for (struct range *range = footprint->ranges.items; range < footprint->ranges.items + footprint->ranges.count;
+         range++)
+        if (!range->owner && range->address == TOKEN_WRAPPED_KERNELS && !facts->untraced && !facts->may_signal)
+            range->size = 0;
 }
 
 reel_status rl_find_footprint(const struct op *op, const struct allocation_finder *finder, struct op_footprint *out) {
@@ -175,8 +208,10 @@ reel_status rl_find_footprint(const struct op *op, const struct allocation_finde
     out->is_barrier = op->flags & OP_BARRIER;
     out->has_unknown_prologue = false;
     for (uint32_t i = 0; i < op->range_count; i++) TRY(PUSH(out->ranges, op->ranges[i]));
-    bool is_inferred = out->is_barrier && finder->find && !facts->may_signal;
-    return is_inferred ? trace_raw(op, facts, finder, out) : trace_declared(op, facts, out);
+    bool is_inferred = out->is_barrier && finder->find && !facts->may_signal && !(op->flags & OP_UNTRACED);
+    TRY(is_inferred ? trace_raw(op, facts, finder, out) : trace_declared(op, facts, out));
+    if (finder->find) drop_wrapped_token(facts, out);
+    return REEL_OK;
 }
 
 void rl_op_footprint_free(struct op_footprint *footprint) {
@@ -195,7 +230,8 @@ reel_status rl_copy_traced_ops(struct traced_ops *traced, size_t count) {
 }
 
 static bool needs_tracing(const struct op *op, const struct allocation_finder *finder) {
-    return rl_op_has_auto(op) || (finder->find && rl_op_is_undeclared(op) && op->kind == OP_KERNEL && op->kernel->code);
+    if (op->kind != OP_KERNEL || !op->kernel->code) return false;
+    return rl_op_has_auto(op) || (finder->find && (rl_op_is_undeclared(op) || has_wrapped_token(op)));
 }
 
 /* The array of ranges moves while it grows, so a copy points into it only at the end, and has NULL until then. */

@@ -7,8 +7,6 @@
 #include "ir/op.h"
 #include "ptx/footprint.h"
 
-struct backend;
-
 struct allocation {
     uintptr_t begin, end;
     /* It is this device's own memory, at its only address. Any other may be seen or changed while a kernel runs. */
@@ -17,9 +15,9 @@ struct allocation {
 
 /* How to look up what a raw launch points to. A zeroed one leaves raw launches barriers. */
 struct allocation_finder {
-    struct backend *backend;
+    void *source;
     /* Gives a zeroed allocation for an address that lies in none. */
-    reel_status (*find)(struct backend *backend, uintptr_t address, struct allocation *out);
+    reel_status (*find)(void *source, uintptr_t address, struct allocation *out);
 };
 
 /* A zeroed one is empty, and it can be used for one op after another. */
@@ -48,6 +46,10 @@ reel_status rl_narrow_directions(struct op *op);
 /* For a kernel with code. */
 reel_status rl_find_footprint(const struct op *op, const struct allocation_finder *finder, struct op_footprint *out);
 void rl_op_footprint_free(struct op_footprint *footprint);
+
+/* For two forms of a raw launch with OP_ANY_VALUES: whether they have the same footprint. */
+reel_status rl_keeps_allocations(const struct op *old, const struct op *op, const struct allocation_finder *finder,
+                                 bool *out);
 
 /* The ops as the passes see them. */
 struct traced_ops {

@@ -6,7 +6,7 @@
 #include "plan/footprints.h"
 
 static inline bool rl_op_may_keep_wait(const struct op *op) {
-    return op->kind == OP_KERNEL && op->kernel->may_keep_wait;
+    return op->kind == OP_KERNEL && op->kernel->may_keep_wait && !(op->flags & (OP_ANY_VALUES | OP_UNTRACED));
 }
 
 /* Sets OP_HARMLESS_PROLOGUE in the traced ops. `ops` are the ones that they were traced from. */

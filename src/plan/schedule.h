@@ -12,6 +12,7 @@ struct planning {
     struct policy policy;
     struct allocation_finder finder;
     bool verifies;
+    const struct conflicts *given; /* the order that the ops came with (plan/given.h), or NULL if they are in a line */
 };
 
 /* The facts about the ops that the passes relied on. Other ops of the same structure with the same guards can have the
@@ -30,6 +31,9 @@ struct schedule {
 
 /* Free `out` afterwards, also on failure. */
 reel_status rl_schedule(const struct op *ops, size_t count, const struct planning *planning, struct schedule *out);
+/* For ops with a given order. Free the traced ops too; they point to `ops`. */
+reel_status rl_schedule_given(const struct op *ops, const struct planning *planning, struct schedule *out,
+                              struct traced_ops *out_traced);
 void rl_schedule_free(struct schedule *schedule);
 
 /* Runs only the passes that find the guards. After a failure `out` is zeroed. */

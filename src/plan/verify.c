@@ -245,6 +245,8 @@ static reel_status check_early_start(const struct verifier *verifier, size_t ind
         uint32_t from = verifier->plan->edges[node->first_edge + i];
         if (!is_ordinary_kernel(&verifier->ops[from]) && !rl_op_is_library_call(&verifier->ops[from]))
             return fail_pair(verifier, index, "starts early behind", from, "which is not an ordinary kernel");
+        if (verifier->ops[from].flags & OP_MAY_WAIT)
+            return fail_pair(verifier, index, "starts early behind", from, "which may wait for other work");
     }
     return REEL_OK;
 }
@@ -296,6 +298,62 @@ static reel_status check_constants(const struct verifier *verifier) {
     find_constant_writes(verifier, writes, &written);
     reel_status status = check_constant_reads(verifier, &written);
     free(writes);
+    return status;
+}
+
+/* ---- Given order ---- */
+
+/* Each search marks the ancestors of one op with that op's number. */
+struct ancestry {
+    uint32_t *given, *planned, *stack;
+};
+
+static void mark_ancestors(const struct verifier *verifier, const struct conflicts *given, uint32_t op,
+                           const struct ancestry *ancestry) {
+    uint32_t *marks = given ? ancestry->given : ancestry->planned;
+    ancestry->stack[0] = op;
+    for (size_t height = 1; height;) {
+        uint32_t at = ancestry->stack[--height];
+        const struct node *node = &verifier->plan->nodes[at];
+        struct edge_list list = given ? given->before[at] : (struct edge_list){node->first_edge, node->edge_count};
+        for (uint32_t i = list.first; i < list.first + list.count; i++) {
+            uint32_t earlier = given ? given->edges.items[i] : verifier->plan->edges[i];
+            if (marks[earlier] != op + 1) ancestry->stack[height++] = earlier;
+            marks[earlier] = op + 1;
+        }
+    }
+}
+
+static bool may_swap(const struct op *a, const struct op *b) {
+    if (a->kind == OP_EMPTY || b->kind == OP_EMPTY) return true;
+    for (const struct range *x = a->ranges; x < a->ranges + a->range_count; x++)
+        for (const struct range *y = b->ranges; y < b->ranges + b->range_count; y++)
+            if ((x->flags | y->flags) & RANGE_WRITE && rl_ranges_overlap(x, y)) return false;
+    return !((a->flags | b->flags) & OP_BARRIER);
+}
+
+static reel_status check_given(const struct verifier *verifier, const struct conflicts *given,
+                               const struct ancestry *ancestry) {
+    for (uint32_t op = 0; op < given->count; op++) {
+        mark_ancestors(verifier, given, op, ancestry);
+        mark_ancestors(verifier, NULL, op, ancestry);
+        for (uint32_t other = 0; other < given->count; other++) {
+            bool was_given = ancestry->given[other] == op + 1, is_planned = ancestry->planned[other] == op + 1;
+            if (is_planned && !was_given) return fail_pair(verifier, op, "waits for", other, "which it did not");
+            if (was_given && !is_planned && !may_swap(&verifier->ops[other], &verifier->ops[op]))
+                return fail_pair(verifier, op, "does not wait for", other, "with which it may conflict");
+        }
+        TRY(check_early_start(verifier, op));
+    }
+    return REEL_OK;
+}
+
+reel_status rl_verify_given(const struct op *ops, const struct conflicts *given, const struct plan *plan) {
+    uint32_t *room;
+    TRY(NEW(room, 3 * given->count + 1));
+    struct ancestry ancestry = {room, room + given->count, room + 2 * given->count};
+    reel_status status = check_given(&(struct verifier){ops, .plan = plan}, given, &ancestry);
+    free(room);
     return status;
 }
 

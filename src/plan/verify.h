@@ -14,5 +14,8 @@
  *
  * For n ranges it takes n log n steps, times the lanes and the depth of the bodies. */
 reel_status rl_verify(const struct op *ops, size_t count, const struct plan *plan);
+/* The same for ops that came with an order (plan/given.h), to which the plan may add nothing. It takes quadratic time.
+ */
+reel_status rl_verify_given(const struct op *ops, const struct conflicts *given, const struct plan *plan);
 
 #endif

@@ -130,7 +130,9 @@ const char *rl_ptx_early_decide(struct ptx_early *early, const struct ptx_uses *
     early->functions[uses->reached[0]].effects = all.effects;
     for (size_t i = 0; i < uses->reached_count; i++) {
         uint32_t symbol = uses->reached[i];
-        if (symbol < function_count) early->functions[symbol].is_copied = i == 0 || early->needs_copy[symbol];
+        if (symbol >= function_count) continue;
+        early->functions[symbol].is_reached = true;
+        early->functions[symbol].is_copied = i == 0 || early->needs_copy[symbol];
     }
     return NULL;
 }
@@ -218,27 +220,35 @@ static reel_status make_wait_optional(struct ptx_body *body) {
     return status;
 }
 
+reel_status rl_ptx_early_convert(const struct ptx_early *early, uint32_t function, struct ptx_body *body) {
+    TRY(turn_into_copy(early, body));
+    return body->function.is_kernel && early->functions[function].may_keep_wait ? make_wait_optional(body) : REEL_OK;
+}
+
 /* The end of a kernel orders its writes before the next one's accesses through any proxy. The wait is not said to, so
  * a kernel that accesses memory through the async proxy or a multicast address gets that proxy's fence. */
-static void print_kernel(struct text *out, const struct ptx_body *body, uint32_t effects) {
-    char prologue[sizeof wait_text + 64];
-    char *end = stpcpy(prologue, wait_text);
-    if (effects & PTX_BULK) end = stpcpy(end, "\tfence.proxy.async.global;\n");
-    if (effects & PTX_MULTICAST) stpcpy(end, "\tfence.proxy.alias;\n");
-    rl_ptx_print_function(out, body, prologue);
+void rl_ptx_early_add_wait(const struct ptx_early *early, uint32_t kernel, struct text *prologue) {
+    const struct ptx_early_function *facts = &early->functions[kernel];
+    rl_ptx_print_span(prologue, rl_span_of(facts->may_keep_wait ? optional_wait_text : wait_text));
+    if (facts->effects & PTX_BULK) rl_text_print(prologue, "\tfence.proxy.async.global;\n");
+    if (facts->effects & PTX_MULTICAST) rl_text_print(prologue, "\tfence.proxy.alias;\n");
+}
+
+static reel_status print_copy(const struct ptx_early *early, uint32_t function, struct ptx_body *body,
+                              struct text *out) {
+    struct text prologue = {0};
+    TRY(rl_ptx_early_convert(early, function, body));
+    if (body->function.is_kernel) rl_ptx_early_add_wait(early, function, &prologue);
+    rl_ptx_print_function(out, body, prologue.bytes.count ? prologue.bytes.items : "");
+    free(prologue.bytes.items);
+    return prologue.failed || out->failed ? REEL_OUT_OF_MEMORY : REEL_OK;
 }
 
 reel_status rl_ptx_early_draft(struct ptx_early *early, uint32_t function, struct ptx_body *body) {
     struct ptx_early_function *facts = &early->functions[function];
     if (!body->function.is_kernel || early->declined || facts->declined) return REEL_OK;
     if (facts->effects & (PTX_CALLS | PTX_TOUCHES_ANYTHING)) return REEL_OK;
-    TRY(turn_into_copy(early, body));
-    if (facts->may_keep_wait) TRY(make_wait_optional(body));
-    if (facts->may_keep_wait)
-        rl_ptx_print_function(&facts->draft, body, optional_wait_text);
-    else
-        print_kernel(&facts->draft, body, facts->effects);
-    return facts->draft.failed ? REEL_OUT_OF_MEMORY : REEL_OK;
+    return print_copy(early, function, body, &facts->draft);
 }
 
 /* Functions may call each other, so their declarations go to `head`, ahead of all the definitions. */
@@ -251,36 +261,29 @@ static reel_status add_copy(const struct ptx_early *early, uint32_t function, st
     }
     struct ptx_body body;
     TRY(rl_ptx_parse(early->outline, function, &body));
-    reel_status status = turn_into_copy(early, &body);
-    if (status == REEL_OK && body.function.is_kernel) {
-        print_kernel(copies, &body, early->functions[function].effects);
-    } else if (status == REEL_OK) {
-        rl_ptx_print_function(copies, &body, "");
-        body.function.directives = rl_span_of(body.function.never_returns ? ".noreturn" : "");
-        rl_ptx_print_signature(head, &body);
-        rl_text_print(head, ";\n");
-    }
+    reel_status status = print_copy(early, function, &body, copies);
+    if (status == REEL_OK && !body.function.is_kernel) rl_ptx_print_prototype(head, &body);
     rl_ptx_body_free(&body);
     return status;
 }
 
-static void add_raised_original(struct text *text, const struct ptx_outline *outline) {
+void rl_ptx_early_add_raised(struct text *text, const struct ptx_outline *outline, const char *end) {
     int version = MAX(outline->version, EARLY_VERSION);
     const char *rest = outline->version_text.end;
-    rl_ptx_print_span(text, (struct ptx_span){outline->text, outline->version_text.start});
     rl_text_print(text, "%d.%d", version / 10, version % 10);
     if (outline->target < EARLY_TARGET) {
         rl_ptx_print_span(text, (struct ptx_span){rest, outline->target_text.start});
         rl_text_print(text, "sm_%d", EARLY_TARGET);
         rest = outline->target_text.end;
     }
-    rl_ptx_print_span(text, (struct ptx_span){rest, outline->text + outline->length});
+    rl_ptx_print_span(text, (struct ptx_span){rest, end});
     rl_text_print(text, "\n");
 }
 
 reel_status rl_ptx_early_write(const struct ptx_early *early, char **out) {
     struct text text = {0}, copies = {0};
-    add_raised_original(&text, early->outline);
+    rl_ptx_print_span(&text, (struct ptx_span){early->outline->text, early->outline->version_text.start});
+    rl_ptx_early_add_raised(&text, early->outline, early->outline->text + early->outline->length);
     for (uint32_t i = 0; i < early->outline->functions.count && !copies.failed; i++)
         if (early->functions[i].is_copied && add_copy(early, i, &text, &copies) != REEL_OK) copies.failed = true;
     text.failed |= copies.failed;

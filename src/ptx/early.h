@@ -17,6 +17,7 @@ struct ptx_early_function {
     const char *declined; /* why no kernel that reaches it starts early */
     uint32_t effects;     /* of its instructions; once a kernel is decided, of its callees' too */
     bool may_use_global_maps, acquires_maps;
+    bool is_reached; /* from a kernel that has an early copy */
     bool is_copied, may_keep_wait, has_own_trigger;
     struct text draft; /* its copy, if that could be written before its callees were known */
 };
@@ -38,5 +39,11 @@ const char *rl_ptx_early_decide(struct ptx_early *early, const struct ptx_uses *
 /* Gives the module's text, raised to sm_90, with the copies appended. */
 reel_status rl_ptx_early_write(const struct ptx_early *early, char **out);
 void rl_ptx_early_free(struct ptx_early *early);
+
+/* The parts of that, for a module that is put together in another way (variant.h). The first is for a function that
+ * `is_copied`. The last adds the module's text from the number of its version up to `end`, raised to sm_90. */
+reel_status rl_ptx_early_convert(const struct ptx_early *early, uint32_t function, struct ptx_body *body);
+void rl_ptx_early_add_wait(const struct ptx_early *early, uint32_t kernel, struct text *prologue);
+void rl_ptx_early_add_raised(struct text *text, const struct ptx_outline *outline, const char *end);
 
 #endif

@@ -84,6 +84,7 @@ static reel_status read_target(struct ptx_outline *outline, struct ptx_scanner *
     TRY(expect(outline, rl_accept(in, ".target")));
     do {
         struct ptx_span word = rl_take(in);
+        outline->is_for_debugging |= rl_span_is(word, "debug");
         if (rl_span_among(word, "debug texmode_unified texmode_independent")) continue;
         bool is_chip = rl_span_begins(word, "sm_");
         TRY(expect(outline, !outline->target && (is_chip || rl_span_begins(word, "compute_"))));

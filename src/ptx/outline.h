@@ -40,6 +40,7 @@ struct ptx_outline {
     int version, target;                       /* as in 78 and 90; 0 if missing */
     struct ptx_span version_text, target_text; /* as in "7.8" and "sm_90a" */
     bool has_reserved_names;
+    bool is_for_debugging; /* so the assembler does not optimise it */
     /* Why the text as a whole was not understood, or NULL. If set, there are no variables and no functions. */
     const char *declined;
 

@@ -126,7 +126,7 @@ static void print_parameters(struct text *out, const struct ptx_body *body, size
     add(out, ")");
 }
 
-void rl_ptx_print_signature(struct text *out, const struct ptx_body *body) {
+static void print_signature(struct text *out, const struct ptx_body *body, struct ptx_span directives) {
     const struct ptx_function *function = &body->function;
     size_t results = 0;
     while (results < body->parameters.count && body->parameters.items[results].is_result) results++;
@@ -139,8 +139,13 @@ void rl_ptx_print_signature(struct text *out, const struct ptx_body *body) {
     }
     rl_ptx_print_span(out, function->name);
     print_parameters(out, body, results, body->parameters.count);
-    if (rl_span_length(function->directives)) add(out, " ");
-    rl_ptx_print_span(out, function->directives);
+    if (rl_span_length(directives)) add(out, " ");
+    rl_ptx_print_span(out, directives);
+}
+
+void rl_ptx_print_prototype(struct text *out, const struct ptx_body *body) {
+    print_signature(out, body, rl_span_of(body->function.never_returns ? ".noreturn" : ""));
+    add(out, ";\n");
 }
 
 /* Neighbours of one type share a declaration. */
@@ -164,7 +169,7 @@ static void print_registers(struct text *out, const struct ptx_body *body) {
 }
 
 void rl_ptx_print_function(struct text *out, const struct ptx_body *body, const char *prologue) {
-    rl_ptx_print_signature(out, body);
+    print_signature(out, body, body->function.directives);
     add(out, "\n{\n");
     for (size_t i = 0; i < body->variables.count; i++) {
         add(out, "\t");

@@ -10,8 +10,8 @@ static inline void rl_ptx_print_span(struct text *out, struct ptx_span span) {
     rl_text_add(out, span.start, rl_span_length(span));
 }
 
-/* From the linkage to the directives. A semicolon after it makes a declaration. */
-void rl_ptx_print_signature(struct text *out, const struct ptx_body *body);
+/* A declaration of the function, for calls that come before its definition. */
+void rl_ptx_print_prototype(struct text *out, const struct ptx_body *body);
 /* One line. */
 void rl_ptx_print_instruction(struct text *out, const struct ptx_body *body, const struct ptx_instruction *instruction);
 /* The whole definition. `prologue` is PTX that goes before the first instruction and any label, or "". */

@@ -5,8 +5,11 @@
 
 struct ptx_reader {
     struct ptx_module *module;
+    const struct ptx_wanted *wanted; /* NULL for all kernels, with their copies in the module itself */
     struct ptx_uses uses;
     struct ptx_early early;
+    ARRAY(uint32_t) to_read;
+    bool *is_read;    /* for each function */
     uint32_t *listed; /* for each symbol: 1 + its index among the module's listed variables, or 0 */
 };
 
@@ -20,9 +23,38 @@ static reel_status read_body(struct ptx_reader *reader, uint32_t function) {
     TRY(rl_ptx_parse(&reader->module->outline, function, &body));
     reel_status status = rl_ptx_uses_add(&reader->uses, function, &body);
     if (status == REEL_OK) status = rl_ptx_early_judge(&reader->early, function, &body);
-    if (status == REEL_OK) status = rl_ptx_early_draft(&reader->early, function, &body);
+    if (status == REEL_OK && reader->wanted) rl_ptx_variant_judge(&reader->early, reader->wanted, function, &body);
+    if (status == REEL_OK && !reader->wanted) status = rl_ptx_early_draft(&reader->early, function, &body);
     rl_ptx_body_free(&body);
     return status;
+}
+
+static reel_status ask_to_read(struct ptx_reader *reader, uint32_t symbol) {
+    const struct ptx_outline *outline = &reader->module->outline;
+    if (symbol >= outline->functions.count || !outline->functions.items[symbol].is_defined || reader->is_read[symbol])
+        return REEL_OK;
+    reader->is_read[symbol] = true;
+    return PUSH(reader->to_read, symbol);
+}
+
+/* A call through a pointer may reach any function, and so any variable. */
+static reel_status read_bodies(struct ptx_reader *reader) {
+    const struct ptx_outline *outline = &reader->module->outline;
+    const struct ptx_wanted *wanted = reader->wanted;
+    TRY(NEW(reader->is_read, outline->functions.count));
+    for (size_t i = 0; !wanted && i < outline->definitions.count; i++)
+        TRY(ask_to_read(reader, outline->definitions.items[i]));
+    for (size_t i = 0; wanted && i < wanted->count; i++)
+        TRY(ask_to_read(reader, rl_ptx_find_function(outline, rl_span_of(wanted->symbols[i]))));
+    for (size_t i = 0; i < reader->to_read.count; i++) {
+        struct ptx_symbol *symbol = &reader->uses.symbols[reader->to_read.items[i]];
+        TRY(read_body(reader, reader->to_read.items[i]));
+        for (uint32_t use = symbol->uses.first; wanted && use < symbol->uses.first + symbol->uses.count; use++) {
+            if (reader->uses.used.items[use] == reader->uses.pointed_to) symbol->doubt = "it calls through a pointer";
+            TRY(ask_to_read(reader, reader->uses.used.items[use]));
+        }
+    }
+    return REEL_OK;
 }
 
 static reel_status list_variables(struct ptx_reader *reader) {
@@ -73,7 +105,7 @@ static reel_status list_kernels(struct ptx_reader *reader) {
     TRY(NEW(module->kernels, outline->definitions.count));
     for (uint32_t i = 0; i < outline->functions.count; i++) {
         const struct ptx_function *function = &outline->functions.items[i];
-        if (!function->is_kernel || !function->is_defined) continue;
+        if (!function->is_kernel || !reader->is_read[i]) continue;
         struct ptx_kernel *kernel = &module->kernels[module->kernel_count++];
         *kernel = (struct ptx_kernel){.function = i, .parameter_count = function->parameters.count};
         if (kernel->parameter_count) kernel->parameters = &outline->parameters.items[function->parameters.first];
@@ -92,24 +124,32 @@ static reel_status run_passes(struct ptx_reader *reader) {
     const struct ptx_outline *outline = &module->outline;
     TRY(rl_ptx_uses_begin(outline, &reader->uses));
     TRY(rl_ptx_early_begin(outline, &reader->early));
-    for (size_t i = 0; i < outline->definitions.count; i++) TRY(read_body(reader, outline->definitions.items[i]));
+    TRY(read_bodies(reader));
     TRY(rl_ptx_uses_finish(&reader->uses));
     TRY(rl_ptx_mark_callers(&reader->uses, reader->early.needs_copy));
     TRY(list_variables(reader));
     TRY(list_kernels(reader));
     for (size_t i = 0; i < module->kernel_count; i++)
-        if (!module->kernels[i].declined) return rl_ptx_early_write(&reader->early, &module->rewritten);
+        if (!module->kernels[i].declined)
+            return reader->wanted ? rl_ptx_variant_write(&reader->early, &module->shared, &module->rewritten)
+                                  : rl_ptx_early_write(&reader->early, &module->rewritten);
     return REEL_OK;
 }
 
 reel_status rl_ptx_read(const char *text, struct ptx_module *out) {
-    struct ptx_reader reader = {.module = out};
+    return rl_ptx_read_kernels(text, NULL, out);
+}
+
+reel_status rl_ptx_read_kernels(const char *text, const struct ptx_wanted *wanted, struct ptx_module *out) {
+    struct ptx_reader reader = {.module = out, .wanted = wanted};
     *out = (struct ptx_module){0};
     reel_status status = rl_ptx_outline(text, &out->outline);
     if (status == REEL_OK && !out->outline.declined) status = run_passes(&reader);
     rl_ptx_uses_free(&reader.uses);
     rl_ptx_early_free(&reader.early);
     free(reader.listed);
+    free(reader.to_read.items);
+    free(reader.is_read);
     const char *declined = out->outline.declined ? out->outline.declined : reader.uses.declined;
     int version = out->outline.version, target = out->outline.target;
     if (status != REEL_OK || declined) rl_ptx_free(out);
@@ -128,6 +168,7 @@ void rl_ptx_free(struct ptx_module *module) {
     free(module->kernels);
     free(module->variables);
     free(module->rewritten);
+    free(module->shared.indices.items);
     rl_ptx_outline_free(&module->outline);
     *module = (struct ptx_module){0};
 }

@@ -2,7 +2,7 @@
 #ifndef REEL_PTX_PTX_H
 #define REEL_PTX_PTX_H
 
-#include "ptx/early.h"
+#include "ptx/variant.h"
 
 struct ptx_kernel {
     char *symbol;
@@ -31,6 +31,7 @@ struct ptx_module {
     struct ptx_variable *variables; /* .global and .const, without the compiler's own tables */
     size_t variable_count;
     char *rewritten; /* the text with the early copies appended, for sm_90 and later; NULL if there are none */
+    struct ptx_shared_variables shared; /* only from rl_ptx_read_kernels */
 };
 
 /* Gives text that the driver takes: ended by a NUL, with no byte-order mark, and ASCII in comments and file names.
@@ -38,6 +39,9 @@ struct ptx_module {
 reel_status rl_ptx_clean(const void *image, size_t size, char **out);
 /* Takes cleaned text, and parses one body at a time. Fails only for want of memory. */
 reel_status rl_ptx_read(const char *text, struct ptx_module *out);
+/* The same for some kernels of a module that is loaded already. It parses only what they reach, and lists only them.
+ * `rewritten` is then a variant (variant.h). */
+reel_status rl_ptx_read_kernels(const char *text, const struct ptx_wanted *wanted, struct ptx_module *out);
 void rl_ptx_free(struct ptx_module *module);
 
 #endif

@@ -10,6 +10,7 @@ BEGIN {
     below["device.h"] = below["plan"] " plan/"
     below["cpu"] = below["device.h"] " device.h"
     below["cuda"] = below["cpu"]
+    below["run"] = below["cuda"] " cuda/"
     below["runtime/core"] = below["cpu"]
     below["runtime/stream"] = below["runtime/core"] " runtime/core/"
     below["runtime/graph"] = below["runtime/stream"] " runtime/stream/"

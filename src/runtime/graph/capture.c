@@ -3,6 +3,7 @@
 
 #include "runtime/core/callback.h"
 #include "runtime/graph/graph.h"
+#include "runtime/graph/native.h"
 #include "runtime/stream/reclaim.h"
 
 struct capture {
@@ -36,28 +37,6 @@ static reel_status record(struct stream *stream, const struct op *ops, size_t co
 
 /* ---- Raw work. All of this runs under the stream's capture_lock, which keeps the capture from ending. ---- */
 
-struct native_graph {
-    struct object object;
-    void *graph;
-};
-
-static UNLOCKS reel_status destroy_native_graph(struct object *object) {
-    struct backend *backend = object->device->backend;
-    return UNLOCKED(object->device, backend->native->graph_destroy(backend, ((struct native_graph *)object)->graph));
-}
-
-reel_status rl_native_graph_adopt(struct device *device, void *graph, struct resource **out) {
-    static const struct object_class class = {.destroy = destroy_native_graph, .is_needed_by_ops = true};
-    struct native_graph *made;
-    if (CREATE(device, &class, made) != REEL_OK) {
-        (void)UNLOCKED(device, device->backend->native->graph_destroy(device->backend, graph));
-        return REEL_OUT_OF_MEMORY;
-    }
-    made->graph = graph;
-    *out = &made->object.resource;
-    return REEL_OK;
-}
-
 static UNLOCKS reel_status begin_raw_work(struct stream *stream, struct capture *capture) {
     struct device *device = stream->object.device;
     capture->thread = pthread_self();
@@ -79,12 +58,11 @@ static reel_status check_thread_can_end_raw_work(const struct stream *stream) {
 /* Raw work declares nothing, so nothing moves past it. */
 static UNLOCKS reel_status end_raw_work(struct stream *stream) {
     struct device *device = stream->object.device;
-    struct native_op raw = {NULL};
+    struct native_op raw = {.is_new_raw_work = true};
     TRY(UNLOCKED(device, device->backend->native->capture_end(stream->timeline->queue, &raw.graph)));
     if (!raw.graph) return REEL_OK;
-    struct op op = {
-        .kind = OP_NATIVE, .flags = OP_BARRIER, .bytes = &raw, .byte_count = sizeof raw, .call = "raw work"};
-    TRY(rl_native_graph_adopt(device, raw.graph, &op.keeps));
+    struct op op;
+    TRY(rl_native_barrier(device, &raw, "raw work", &op));
     reel_status status = record(stream, &op, 1, NULL);
     rl_drop(op.keeps);
     return status;
@@ -142,8 +120,7 @@ static UNLOCKS reel_status discard(struct stream *stream) {
 
 static reel_status check_options(const reel_capture_options *options) {
     TRY(rl_check_reserved(options->reserved));
-    TRY(rl_check_flags("plan", options->plan,
-                       REEL_PLAN_AS_WRITTEN | REEL_PLAN_NO_BRANCHES | REEL_PLAN_NO_EARLY_START | REEL_PLAN_INFER));
+    TRY(rl_check_flags("plan", options->plan, KNOWN_PLAN_FLAGS));
     if ((unsigned)options->native_mode > REEL_NATIVE_GLOBAL)
         return FAIL(REEL_INVALID, "native_mode must be from 0 to %d, but is %d", REEL_NATIVE_GLOBAL,
                     (int)options->native_mode);
@@ -195,6 +172,21 @@ static reel_status check_can_end(const struct stream *stream) {
     return FAIL(REEL_INVALID, "%s is not capturing", rl_title(&stream->object).text);
 }
 
+/* Without REEL_PLAN_INFER its nodes keep their order, and only start early. */
+static UNLOCKS reel_status plan_raw_work(struct device *device, const struct capture *capture) {
+    uint32_t switches = capture->options.plan;
+    struct planning planning = rl_planning(device, switches | (switches & REEL_PLAN_INFER ? 0 : REEL_PLAN_NO_BRANCHES));
+    for (size_t i = 0; i < capture->recording.ops.count; i++) {
+        const struct op *op = &capture->recording.ops.items[i];
+        struct native_op *native = op->bytes;
+        if (op->kind != OP_NATIVE || !native->is_new_raw_work) continue;
+        native->is_new_raw_work = false;
+        if (planning.policy.early_start || planning.policy.lanes > 1)
+            TRY(UNLOCKED(device, device->backend->native->graph_improve(device->backend, native->graph, &planning)));
+    }
+    return REEL_OK;
+}
+
 static UNLOCKS reel_status make_graph(struct stream *stream, struct capture *capture, reel_graph *out) {
     struct recorder *recorder = &capture->recorder;
     TRY(rl_report(&stream->object.device->lost));
@@ -203,10 +195,11 @@ static UNLOCKS reel_status make_graph(struct stream *stream, struct capture *cap
     if (recorder->open_spans)
         return FAIL(REEL_CAPTURE_FAILED, "%zu of the capture's spans were not ended on %s", recorder->open_spans,
                     rl_title(&stream->object).text);
+    if (stream->timeline->shared) TRY(plan_raw_work(stream->object.device, capture));
     struct recording recording = capture->recording;
     capture->recording = (struct recording){0};
-    return rl_graph_create(stream->object.device, recording, &capture->options,
-                           rl_pool_bytes(recorder->scratch) + recorder->upload_bytes, out);
+    struct graph_origin origin = {.bytes_held = rl_pool_bytes(recorder->scratch) + recorder->upload_bytes};
+    return rl_graph_create(stream->object.device, recording, &capture->options, origin, out);
 }
 
 static UNLOCKS reel_status end(struct stream *stream, reel_graph *out) {

@@ -7,7 +7,5 @@
 
 /* The stream is capturing. */
 reel_native_mode rl_capture_native_mode(const struct stream *stream);
-/* Makes an object of a graph of the driver, for a native op to keep. It takes the graph over, also on failure. */
-UNLOCKS reel_status rl_native_graph_adopt(struct device *device, void *graph, struct resource **out);
 
 #endif

@@ -27,7 +27,7 @@ static WITHOUT_LOCK reel_status index_ops(struct graph *graph) {
 }
 
 reel_status rl_graph_create(struct device *device, struct recording recording, const reel_capture_options *options,
-                            size_t bytes_held, reel_graph *out) {
+                            struct graph_origin origin, reel_graph *out) {
     static const struct object_class class = {KIND_GRAPH, .unused = unused};
     struct graph *graph;
     if (CREATE(device, &class, graph) != REEL_OK) {
@@ -36,12 +36,26 @@ reel_status rl_graph_create(struct device *device, struct recording recording, c
     }
     graph->recording = recording;
     graph->replay.options = *options;
-    graph->bytes_held = bytes_held;
+    graph->bytes_held = origin.bytes_held;
+    graph->imported = origin.imported;
     reel_status status = UNLOCKED(device, index_ops(graph));
     if (status == REEL_OK) status = rl_replay_build(device, &graph->replay, NULL);
     if (status == REEL_OK) return rl_handle_create(&graph->object, &out->id);
     DROP(graph);
     return status;
+}
+
+/* An imported graph's only op stands for its nodes. Those of raw work add their early starts. */
+static void count_native_nodes(const struct graph *graph, reel_graph_info *out) {
+    const struct op *ops = graph->recording.ops.items;
+    struct explanation nodes = {0};
+    for (size_t i = 0; i < graph->recording.ops.count; i++)
+        if (ops[i].kind == OP_NATIVE)
+            graph->object.device->backend->native->graph_explain(((struct native_op *)ops[i].bytes)->graph, &nodes);
+    out->early_starts += nodes.early_starts;
+    out->lanes = MAX(out->lanes, nodes.lanes);
+    if (graph->imported && !nodes.is_unchanged) out->ops = out->nodes = nodes.nodes;
+    rl_explanation_free(&nodes);
 }
 
 static reel_status get_info(const struct graph *graph, reel_graph_info *out) {
@@ -56,6 +70,7 @@ static reel_status get_info(const struct graph *graph, reel_graph_info *out) {
                              .rebuilds = graph->rebuilds};
     if (graph->exported.build) out->bytes_held += graph->exported.build->object.bytes;
     for (size_t i = 0; i < build->schedule.plan.count; i++) out->ops += graph->recording.ops.items[i].kind != OP_CASE;
+    if (graph->has_native) count_native_nodes(graph, out);
     return REEL_OK;
 }
 

@@ -3,6 +3,7 @@
 
 #include "runtime/core/observer.h"
 #include "runtime/graph/change.h"
+#include "runtime/graph/native.h"
 #include "runtime/stream/submit.h"
 
 /* The changes that one submission brings to the replay. */
@@ -65,6 +66,21 @@ static UNLOCKS reel_status run_in_turn(struct stream *stream, struct graph *grap
     return rl_end_turn(stream, &ticket, status);
 }
 
+/* An update changes an imported graph in place, so a capture takes a copy. */
+static UNLOCKS reel_status record_imported(struct stream *stream, const struct graph *graph) {
+    struct device *device = graph->object.device;
+    struct native_op copy = {NULL};
+    struct op op;
+    TRY(UNLOCKED(device, device->backend->native->graph_copy(device->backend, graph->imported, &copy.graph)));
+    TRY(rl_native_barrier(device, &copy, "an imported graph", &op));
+    reel_status status = rl_stream_admit(stream);
+    if (status == REEL_OK && !rl_is_capturing(stream))
+        status = FAIL(REEL_INVALID, "another thread ended the capture of %s meanwhile", rl_title(&stream->object).text);
+    if (status == REEL_OK) status = rl_submit_admitted(stream, &op);
+    rl_drop(op.keeps);
+    return status;
+}
+
 static UNLOCKS reel_status submit(struct stream *stream, struct graph *graph, const struct graph_action *action) {
     const struct recording *recording = &graph->recording;
     struct stamp_job job = {0};
@@ -72,6 +88,7 @@ static UNLOCKS reel_status submit(struct stream *stream, struct graph *graph, co
     TRY(rl_stream_admit(stream));
     TRY(rl_graph_check_bindings(graph));
     if (!action->may_be_recorded) TRY(rl_check_not_capturing(stream, "a graph's upload or profile"));
+    if (rl_is_capturing(stream) && graph->imported) return record_imported(stream, graph);
     if (rl_is_capturing(stream))
         return stream->recorder->record(stream, recording->ops.items, recording->ops.count, &graph->object);
     if (graph->replay.stamps.count) TRY(rl_graph_set_stamp_job(graph, job));

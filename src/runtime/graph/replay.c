@@ -30,7 +30,7 @@ struct planning rl_planning(const struct device *device, uint32_t switches) {
     return (struct planning){&backend->traits,
                              rl_default_policy(&backend->traits, switches | device->plan_switches),
                              {backend, switches & REEL_PLAN_INFER ? device->calls->find_allocation : NULL},
-                             device->checking};
+                             .verifies = device->checking};
 }
 
 static UNLOCKS reel_status make_executable(const struct replay *replay, struct build *build) {

@@ -19,6 +19,7 @@ struct graph {
     struct object object;
     struct recording recording;
     bool has_native, has_undeclared;
+    void *imported; /* the device's graph, if this one was imported. Its one op is then a native one that keeps that */
     size_t bytes_held; /* in scratch and uploads */
 
     struct name_index names;

@@ -1,0 +1,46 @@
+/* The driver offers its assembler only as part of its linker. */
+#include "cuda/assemble.h"
+
+#include "base/cache.h"
+
+static struct digest key_of(const struct gpu *gpu, const char *text, unsigned max_registers) {
+    const int facts[] = {gpu->compute_capability, gpu->driver_version, (int)max_registers};
+    struct digester digester;
+    rl_digest_begin(&digester);
+    rl_digest_add_text(&digester, "the driver's assembler");
+    rl_digest_add(&digester, facts, sizeof facts);
+    rl_digest_add_text(&digester, text);
+    return rl_digest_end(&digester);
+}
+
+static bool is_refusal(CUresult result) {
+    return result == CUDA_ERROR_INVALID_PTX || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
+           result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_IMAGE ||
+           result == CUDA_ERROR_INVALID_SOURCE || result == CUDA_ERROR_JIT_COMPILER_NOT_FOUND ||
+           result == CUDA_ERROR_JIT_COMPILATION_DISABLED;
+}
+
+static reel_status link_text(CUlinkState link, const char *text, struct blob *out) {
+    void *cubin = NULL;
+    size_t size = 0;
+    CUresult result = rl_cu.LinkAddData(link, CU_JIT_INPUT_PTX, (void *)text, strlen(text) + 1, "reel", 0, NULL, NULL);
+    if (result == CUDA_SUCCESS) result = rl_cu.LinkComplete(link, &cubin, &size);
+    if (is_refusal(result)) return REEL_OK;
+    TRY(rl_driver_said("the driver's linker", result));
+    *out = (struct blob){rl_copy_text(cubin, size), size};
+    return out->bytes ? REEL_OK : REEL_OUT_OF_MEMORY;
+}
+
+reel_status rl_assemble(const struct gpu *gpu, const char *text, unsigned max_registers, struct blob *out) {
+    struct digest key = key_of(gpu, text, max_registers);
+    CUjit_option option = CU_JIT_MAX_REGISTERS;
+    void *value = rl_address(max_registers);
+    CUlinkState link = NULL;
+    if (rl_cache_get(&key, out)) return REEL_OK;
+    *out = (struct blob){0};
+    TRY(CU(LinkCreate, max_registers ? 1 : 0, &option, &value, &link));
+    reel_status status = link_text(link, text, out);
+    (void)rl_cu.LinkDestroy(link);
+    if (out->bytes) rl_cache_put(&key, out->bytes, out->size, NULL, 0, rl_cache_now());
+    return status;
+}

@@ -1,0 +1,12 @@
+/* Turns PTX into a cubin with the driver's assembler, through the disk cache. Unlike loading PTX, this stops no other
+ * thread's launches. The context is current. */
+#ifndef REEL_CUDA_ASSEMBLE_H
+#define REEL_CUDA_ASSEMBLE_H
+
+#include "base/file.h"
+#include "cuda/context.h"
+
+/* `max_registers` is 0 for no bound. `out` has no bytes if the assembler refuses the text. */
+reel_status rl_assemble(const struct gpu *gpu, const char *text, unsigned max_registers, struct blob *out);
+
+#endif

@@ -1,0 +1,106 @@
+/* Importing: Reel reads a graph of the driver as ops with a given order, plans those, and edits the graph to match the
+ * plan. It edits and does not build anew, so whatever it does not know of a node stays as it was. The context is
+ * current.
+ *
+ *     rl_import_read -> rl_prepare_kernels -> rl_import_improve
+ */
+#ifndef REEL_CUDA_IMPORT_IMPORT_H
+#define REEL_CUDA_IMPORT_IMPORT_H
+
+#include "cuda/import/allocations.h"
+#include "cuda/import/kernels.h"
+#include "ir/recording.h"
+#include "plan/explain.h"
+
+/* How much of a node may change later without a new import. The more may, the less Reel can do with it. */
+enum leeway {
+    LEEWAY_NONE,
+    LEEWAY_VALUES,    /* a kernel's shape and arguments, while its pointers stay in their allocations */
+    LEEWAY_ARGUMENTS, /* its pointers too */
+    LEEWAY_ALL,       /* anything: the node stays as it was given, with all its order */
+};
+
+struct given_node {
+    CUgraphNode handle;
+    CUgraphNodeType type;
+    struct foreign_kernel *kernel; /* NULL unless it is a kernel in this GPU's primary context */
+    reel_shape shape;              /* of a kernel */
+    struct given_graph *child;
+    const char *why_pinned; /* why it must stay as it was given, or NULL */
+    bool is_lowered;        /* a kernel of Reel's takes its place */
+
+    /* The caller may set these between reading and improving. */
+    enum leeway leeway;
+    const reel_node_accesses *declared;
+};
+
+struct given_graph {
+    CUgraph graph;
+    size_t count;
+    struct given_node *nodes; /* in an order that every edge follows */
+    struct map indices;       /* of the nodes as they were given, by their handles; each is the index plus 1 */
+    struct conflicts order;   /* the ordinary edges. The others are left where they are */
+    bool has_special_edges;
+    uint64_t special_edges_hash;
+
+    struct recording recording; /* an op for each node */
+    struct traced_ops traced;
+    struct schedule schedule;
+};
+
+struct import {
+    struct given_graph root;
+    struct known_allocations allocations;
+    struct obstacle obstacle; /* why it cannot be improved at all; no cause if it can */
+    /* Equal for two imports if cuGraphExecUpdate can carry all that differs between their graphs. */
+    uint64_t signature;
+};
+
+/* ---- read.c ---- */
+
+/* Says why a graph can be neither cloned nor edited. `out` has no cause if it can. */
+reel_status rl_find_import_obstacle(CUgraph graph, struct obstacle *out);
+/* Adds the graph's kernels to the set. The graph stays the caller's, and must have no obstacle. Free `out` afterwards,
+ * also on failure. */
+reel_status rl_import_read(struct kernel_set *set, CUgraph graph, struct import *out);
+/* NULL if it is no node of the graph itself. */
+struct given_node *rl_import_find(const struct import *import, CUgraphNode handle);
+bool rl_import_is_ready(const struct given_graph *graph); /* all its kernels are */
+void rl_import_free(struct import *import);
+
+/* ---- ops.c ---- */
+
+reel_status rl_record_nodes(struct import *import, struct given_graph *graph, const struct policy *policy);
+/* Takes a kernel's arguments in either of the driver's forms. False if they are in neither. */
+bool rl_read_arguments(const struct kernel *kernel, const CUDA_KERNEL_NODE_PARAMS *parameters, void *out);
+
+static inline void rl_read_shape(const CUDA_KERNEL_NODE_PARAMS *parameters, reel_shape *shape) {
+    memcpy(shape->grid, (uint32_t[]){parameters->gridDimX, parameters->gridDimY, parameters->gridDimZ},
+           sizeof shape->grid);
+    memcpy(shape->block, (uint32_t[]){parameters->blockDimX, parameters->blockDimY, parameters->blockDimZ},
+           sizeof shape->block);
+    shape->shared_bytes = parameters->sharedMemBytes;
+}
+
+/* ---- edit.c ---- */
+
+/* Plans the graph and its children, and edits them. After a failure they are good only for destroying. */
+reel_status rl_import_improve(struct import *import, const struct planning *planning);
+
+/* ---- patch.c ---- */
+
+/* Whether the parameters name that function, by either of its handles. */
+bool rl_names_function(const CUDA_KERNEL_NODE_PARAMS *parameters, CUfunction function, CUkernel handle,
+                       CUcontext context);
+/* The op of a node of the graph itself. */
+const struct op *rl_import_op(const struct import *import, const struct given_node *node);
+/* Gives a kernel node new parameters in `exec`, which was made from the edited graph. If the plan does not allow them,
+ * nothing changes, and `out_needed` has more leeway than the node. */
+reel_status rl_import_patch(struct import *import, CUgraphExec exec, const struct given_node *node,
+                            const CUDA_KERNEL_NODE_PARAMS *parameters, enum leeway *out_needed);
+
+/* ---- report.c ---- */
+
+void rl_import_explain(const struct import *import, struct explanation *explanation);
+
+#endif

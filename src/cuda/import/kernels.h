@@ -1,0 +1,70 @@
+/* The kernels of other people's modules, as imports meet them. Adding one is quick. Preparing it finds its PTX,
+ * analyses that, and loads its early copy, so it takes long and may wait for the whole device. The context is current.
+ */
+#ifndef REEL_CUDA_IMPORT_KERNELS_H
+#define REEL_CUDA_IMPORT_KERNELS_H
+
+#include "cuda/program.h"
+#include "image/fatbin.h"
+
+/* What a module was loaded from, for whoever saw that. */
+struct module_origin {
+    void *handle;       /* the CUmodule or CUlibrary that the load gave */
+    struct image image; /* empty if it is of no use */
+    struct obstacle obstacle;
+};
+
+struct foreign_kernel {
+    struct cuda_kernel own;
+    CUkernel handle; /* that stands for it in every context, or NULL */
+    CUmodule module;
+    struct module_origin origin;
+    struct code_target target;
+    int carveout;        /* of shared memory, as its program set it */
+    uint64_t checked_in; /* the last import in which the handle was seen to be this kernel's */
+    struct foreign_kernel *next, *next_pending;
+
+    /* Only the thread that prepares it may touch these, and its code and early copy, until it is ready. */
+    atomic_bool is_ready;
+    ARRAY(struct range) variables; /* that it may touch */
+    bool may_wait;                 /* as for OP_MAY_WAIT */
+    struct variant *variant;       /* owned by the first of the kernels that were prepared together */
+};
+
+/* It keeps every kernel until it goes, since graphs may run their early copies. One thread at a time uses it. */
+struct kernel_set {
+    struct gpu *gpu;
+    atomic_size_t references;
+    pthread_mutex_t lock; /* for its users */
+    /* NULL to search for a kernel's PTX by its name: in these images, and in the program's fatbins. */
+    void (*find_origin)(const struct foreign_kernel *kernel, struct module_origin *out);
+    ARRAY(struct image) images;
+
+    struct map by_function;
+    struct foreign_kernel *all, *pending;
+    uint64_t imports, library_unloads;
+};
+
+/* It copies the images, and has one reference. */
+reel_status rl_kernel_set_create(struct gpu *gpu, const reel_image *images, size_t image_count,
+                                 struct kernel_set **out);
+struct kernel_set *rl_kernel_set_hold(struct kernel_set *set);
+void rl_kernel_set_drop(struct kernel_set *set); /* takes NULL too */
+
+/* A set that does not see the loads cannot see the unloads either, so each import checks the handles again. */
+void rl_kernel_set_begin_import(struct kernel_set *set);
+/* Gives the known kernel, or adds one that is pending. */
+reel_status rl_kernel_set_add(struct kernel_set *set, CUfunction function, CUkernel handle,
+                              struct foreign_kernel **out);
+/* Gives a list by `next_pending`, to prepare or to forget. */
+struct foreign_kernel *rl_kernel_set_take_pending(struct kernel_set *set);
+/* The next import adds those that are not ready again. */
+void rl_kernel_set_forget(struct kernel_set *set, struct foreign_kernel *list);
+
+/* ---- variants.c ---- */
+
+/* It only reads the set's images, so another thread may use the set meanwhile. */
+reel_status rl_prepare_kernels(const struct kernel_set *set, struct foreign_kernel *list);
+void rl_variant_free(struct gpu *gpu, struct variant *variant);
+
+#endif

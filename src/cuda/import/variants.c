@@ -1,0 +1,226 @@
+/* Prepares the kernels of one module at a time: finds their PTX, and loads a variant (ptx/variant.h) with their early
+ * copies. A kernel for which any of that cannot be done is only declined. */
+#include "cuda/assemble.h"
+#include "cuda/import/kernels.h"
+#include "image/search.h"
+#include "ptx/footprint.h"
+
+struct variant {
+    struct ptx_module ptx;
+    struct program *program; /* NULL if no early copy was loaded */
+};
+
+/* The pending kernels of one module. */
+struct kernel_group {
+    struct wanted_module wanted;
+    struct gpu *gpu;
+    CUmodule module;
+    ARRAY(struct foreign_kernel *) kernels;
+    ARRAY(const char *) symbols, module_symbols; /* of those; of all that the module has */
+    struct found_ptx found;
+    const char *why_no_copies;
+};
+
+void rl_variant_free(struct gpu *gpu, struct variant *variant) {
+    if (variant->program) (void)rl_gpu_unload(&gpu->backend, variant->program);
+    rl_ptx_free(&variant->ptx);
+    free(variant);
+}
+
+/* ---- Finding the PTX ---- */
+
+static reel_status name_functions(struct kernel_group *group, CUfunction *functions, unsigned count) {
+    if (count) TRY(CU(ModuleEnumerateFunctions, functions, count, group->module));
+    group->module_symbols.count = 0;
+    for (unsigned i = 0; i < count; i++) {
+        const char *symbol = NULL;
+        TRY(CU(FuncGetName, &symbol, functions[i]));
+        TRY(PUSH(group->module_symbols, symbol));
+    }
+    return REEL_OK;
+}
+
+static reel_status list_kernels(struct wanted_module *wanted, const char *const **out, size_t *out_count) {
+    struct kernel_group *group = (struct kernel_group *)wanted;
+    CUfunction *functions;
+    unsigned count = 0;
+    TRY(CU(ModuleGetFunctionCount, &count, group->module));
+    TRY(NEW(functions, count));
+    reel_status status = name_functions(group, functions, count);
+    free(functions);
+    *out = group->module_symbols.items;
+    *out_count = group->module_symbols.count;
+    return status;
+}
+
+static reel_status find_ptx(const struct kernel_set *set, struct kernel_group *group) {
+    const struct foreign_kernel *first = group->kernels.items[0];
+    group->wanted = (struct wanted_module){first->target, first->own.base.symbol, list_kernels};
+    if (!set->find_origin) return rl_search_ptx(&group->wanted, set->images.items, set->images.count, &group->found);
+    group->found.obstacle = first->origin.obstacle;
+    return first->origin.image.size ? rl_image_find_ptx(first->origin.image, first->target, &group->found) : REEL_OK;
+}
+
+static reel_status read_ptx(const struct kernel_group *group, struct ptx_module *out) {
+    struct ptx_wanted wanted = {group->symbols.items, group->symbols.count, group->found.forbids_fusing};
+    char *text;
+    TRY(rl_ptx_clean(group->found.text, strlen(group->found.text), &text));
+    reel_status status = rl_ptx_read_kernels(text, &wanted, out);
+    free(text);
+    return status;
+}
+
+/* ---- Loading the variant ---- */
+
+/* Gives an empty range if the driver hides the variable. */
+static reel_status find_variable(CUmodule module, const char *symbol, struct range *out) {
+    CUdeviceptr address = 0;
+    size_t size = 0;
+    CUresult result = rl_cu.ModuleGetGlobal(&address, &size, module, symbol);
+    *out = (struct range){address, result == CUDA_SUCCESS ? size : 0, .at = NOWHERE};
+    return result == CUDA_ERROR_NOT_FOUND ? REEL_OK : rl_driver_said("cuModuleGetGlobal", result);
+}
+
+static reel_status find_addresses(struct kernel_group *group, const struct ptx_module *ptx, uint64_t *out) {
+    for (size_t i = 0; i < ptx->shared.indices.count; i++) {
+        struct ptx_span name = ptx->outline.variables.items[ptx->shared.indices.items[i]].name;
+        struct range found;
+        char *symbol = rl_copy_text(name.start, rl_span_length(name));
+        if (!symbol) return REEL_OUT_OF_MEMORY;
+        reel_status status = find_variable(group->module, symbol, &found);
+        free(symbol);
+        TRY(status);
+        if (!found.size) group->why_no_copies = "the driver does not tell where one of its module's variables is";
+        out[i] = found.address;
+    }
+    return REEL_OK;
+}
+
+static reel_status fill_table(const struct gpu *gpu, CUmodule module, const uint64_t *addresses, size_t count) {
+    CUdeviceptr table = 0;
+    size_t size = 0;
+    TRY(CU(ModuleGetGlobal, &table, &size, module, PTX_ADDRESS_TABLE));
+    TRY(CU(MemcpyAsync, table, rl_device_pointer(addresses), count * sizeof *addresses, gpu->service_stream));
+    return CU(StreamSynchronize, gpu->service_stream);
+}
+
+static reel_status assemble_and_load(struct kernel_group *group, struct variant *variant) {
+    struct blob cubin;
+    TRY(rl_assemble(group->gpu, variant->ptx.rewritten, group->found.max_registers, &cubin));
+    if (!cubin.bytes) group->why_no_copies = "the driver's assembler refused its early copy";
+    reel_status status = cubin.bytes ? rl_gpu_load_variant(group->gpu, cubin.bytes, &variant->program) : REEL_OK;
+    free(cubin.bytes);
+    return status;
+}
+
+static reel_status load_variant(struct kernel_group *group, struct variant *variant) {
+    size_t count = variant->ptx.shared.indices.count;
+    uint64_t *addresses;
+    if (!group->gpu->backend.traits.early_start) group->why_no_copies = "the GPU is older than sm_90";
+    if (group->why_no_copies || !variant->ptx.rewritten) return REEL_OK;
+    TRY(NEW(addresses, count));
+    reel_status status = find_addresses(group, &variant->ptx, addresses);
+    if (status == REEL_OK && !group->why_no_copies) status = assemble_and_load(group, variant);
+    if (status == REEL_OK && variant->program && count)
+        status = fill_table(group->gpu, rl_gpu_module_of(variant->program), addresses, count);
+    free(addresses);
+    free(variant->ptx.rewritten);
+    variant->ptx.rewritten = NULL;
+    return status;
+}
+
+/* ---- One kernel ---- */
+
+static const struct ptx_kernel *find_in_ptx(const struct ptx_module *ptx, const struct kernel *kernel) {
+    const struct ptx_kernel *found = ptx->kernels;
+    while (found < ptx->kernels + ptx->kernel_count && strcmp(found->symbol, kernel->symbol) != 0) found++;
+    if (found == ptx->kernels + ptx->kernel_count || found->parameter_count != kernel->parameter_count) return NULL;
+    for (uint32_t i = 0; i < found->parameter_count; i++)
+        if (found->parameters[i].size != kernel->parameters[i].size) return NULL;
+    return found;
+}
+
+static reel_status find_variables(struct foreign_kernel *kernel, const struct ptx_module *module,
+                                  const struct ptx_kernel *ptx, bool *out_has_all) {
+    *out_has_all = true;
+    for (uint32_t i = 0; i < ptx->variable_count; i++) {
+        const struct ptx_variable *variable = &module->variables[ptx->variables[i]];
+        struct range range;
+        TRY(find_variable(kernel->module, variable->symbol, &range));
+        *out_has_all &= range.size > 0;
+        range.flags = RANGE_HIDDEN | RANGE_READ | (variable->constant ? 0 : RANGE_WRITE);
+        TRY(PUSH(kernel->variables, range));
+    }
+    return REEL_OK;
+}
+
+static reel_status find_early_copy(const struct kernel_group *group, const struct variant *variant,
+                                   struct foreign_kernel *kernel) {
+    TRY(rl_kernel_find_early_copy(group->gpu, rl_gpu_module_of(variant->program), &kernel->own));
+    return CU(FuncSetAttribute, kernel->own.early, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+              kernel->carveout);
+}
+
+static reel_status prepare_kernel(const struct kernel_group *group, const struct variant *variant,
+                                  struct foreign_kernel *kernel) {
+    struct kernel *base = &kernel->own.base;
+    const struct ptx_kernel *ptx = variant->ptx.kernel_count ? find_in_ptx(&variant->ptx, base) : NULL;
+    const struct ptx_kernel_facts *facts = NULL;
+    bool has_all_variables = false;
+    if (!ptx) {
+        base->declined = variant->ptx.declined ? variant->ptx.declined : "its module's PTX has no such kernel";
+        return REEL_OK;
+    }
+    base->declined = ptx->declined ? ptx->declined : group->why_no_copies;
+    if (!base->declined) TRY(find_early_copy(group, variant, kernel));
+    TRY(find_variables(kernel, &variant->ptx, ptx, &has_all_variables));
+    if (has_all_variables) TRY(rl_kernel_attach_code(&variant->ptx.outline, ptx, base));
+    if (base->code) TRY(rl_ptx_facts(base->code, &facts));
+    kernel->may_wait = !facts || facts->may_signal;
+    return REEL_OK;
+}
+
+/* ---- Groups ---- */
+
+static reel_status prepare_from_ptx(struct kernel_group *group) {
+    struct variant *variant;
+    TRY(NEW(variant, 1));
+    group->kernels.items[0]->variant = variant;
+    TRY(read_ptx(group, &variant->ptx));
+    TRY(load_variant(group, variant));
+    for (size_t i = 0; i < group->kernels.count; i++) TRY(prepare_kernel(group, variant, group->kernels.items[i]));
+    return REEL_OK;
+}
+
+static reel_status prepare_group(const struct kernel_set *set, struct foreign_kernel *first,
+                                 struct kernel_group *group) {
+    for (struct foreign_kernel *kernel = first; kernel; kernel = kernel->next_pending) {
+        if (kernel->module != first->module || kernel->target.ptx_chip != first->target.ptx_chip) continue;
+        TRY(PUSH(group->kernels, kernel));
+        TRY(PUSH(group->symbols, kernel->own.base.symbol));
+    }
+    TRY(find_ptx(set, group));
+    for (size_t i = 0; i < group->kernels.count; i++) {
+        struct foreign_kernel *kernel = group->kernels.items[i];
+        kernel->may_wait = true;
+        kernel->own.base.declined = group->found.obstacle.cause;
+        kernel->own.base.remedy = group->found.text ? NULL : group->found.obstacle.remedy;
+    }
+    if (group->found.text) TRY(prepare_from_ptx(group));
+    for (size_t i = 0; i < group->kernels.count; i++) group->kernels.items[i]->is_ready = true;
+    return REEL_OK;
+}
+
+reel_status rl_prepare_kernels(const struct kernel_set *set, struct foreign_kernel *list) {
+    for (struct foreign_kernel *kernel = list; kernel; kernel = kernel->next_pending) {
+        if (kernel->is_ready) continue;
+        struct kernel_group group = {.gpu = set->gpu, .module = kernel->module};
+        reel_status status = prepare_group(set, kernel, &group);
+        free(group.kernels.items);
+        free(group.symbols.items);
+        free(group.module_symbols.items);
+        free(group.found.text);
+        TRY(status);
+    }
+    return REEL_OK;
+}

@@ -1,0 +1,148 @@
+/* A follower's beginning, its versions, and its ways back to the program's executable. */
+#include "run/follower.h"
+
+#include "cuda/launch.h"
+#include "run/guest.h"
+#include "run/process.h"
+
+#include <stdio.h>
+
+/* Keeping a version costs a clone, which a program that updates before every launch never gains back. */
+enum { FREE_UPDATES = 8, LAUNCHES_WORTH_A_CLONE = 8 };
+
+static void explain(struct follower *follower, const char *why) {
+    snprintf(follower->report.why_not_served, sizeof follower->report.why_not_served, "%s", why);
+}
+
+/* ---- Going back ---- */
+
+static reel_status pay_node(const struct follower *follower, const struct followed_node *node) {
+    const struct op *op = rl_import_op(&follower->reel.import, node->imported);
+    struct kernel_launch launch;
+    TRY(rl_launch_describe(op, NULL, &launch));
+    reel_status status = CU(GraphExecKernelNodeSetParams, follower->exec, node->in_source, &launch.parameters);
+    if (status == REEL_OK) status = CU(GraphKernelNodeSetParams, node->in_clone, &launch.parameters);
+    return rl_launch_finish(&launch, op, status);
+}
+
+void rl_follower_pay(struct follower *follower) {
+    for (size_t i = 0; i < follower->nodes.count; i++) {
+        struct followed_node *node = rl_followed_node_at(follower, i);
+        reel_status status = node->is_owed ? pay_node(follower, node) : REEL_OK;
+        if (status != REEL_OK)
+            follower->unpaid = status == REEL_OUT_OF_MEMORY ? CUDA_ERROR_OUT_OF_MEMORY : rl_driver_last_failure();
+        node->is_owed = false;
+    }
+}
+
+static void drop_served_graph(struct follower *follower) {
+    struct served_graph *reel = &follower->reel;
+    if (reel->exec) (void)rl_cu.GraphExecDestroy(reel->exec);
+    if (reel->graph) (void)rl_cu.GraphDestroy(reel->graph);
+    rl_import_free(&reel->import);
+    *reel = (struct served_graph){0};
+}
+
+void rl_follower_hand_back(struct follower *follower) {
+    rl_follower_pay(follower);
+    if (follower->reel.exec) {
+        follower->must_wait |= follower->last_was_served;
+        follower->last_was_served = false;
+        follower->launches_unserved = 0;
+    }
+    drop_served_graph(follower);
+}
+
+static void drop_version(struct follower *follower) {
+    rl_follower_hand_back(follower);
+    for (size_t i = 0; i < follower->nodes.count; i++) free(rl_followed_node_at(follower, i));
+    rl_map_free(&follower->nodes);
+    if (follower->clone) (void)rl_cu.GraphDestroy(follower->clone);
+    follower->clone = NULL;
+}
+
+void rl_follower_stop(struct follower *follower, const char *why) {
+    if (!follower->has_stopped) explain(follower, why);
+    follower->has_stopped = true;
+    drop_version(follower);
+}
+
+void rl_follower_end(struct follower *follower, const char *why, bool waits) {
+    if (why) rl_follower_stop(follower, why);
+    follower->has_stopped = true;
+    drop_version(follower);
+    if (waits && follower->must_wait) (void)rl_cu.EventSynchronize(follower->last_launch);
+    if (follower->last_launch) (void)rl_cu.EventDestroy(follower->last_launch);
+    follower->last_launch = NULL;
+    follower->must_wait = false;
+}
+
+/* ---- Versions ---- */
+
+static reel_status keep_version(struct follower *follower, CUgraph graph, bool is_source) {
+    struct obstacle obstacle;
+    CUgraph clone = NULL;
+    TRY(rl_find_import_obstacle(graph, &obstacle));
+    if (obstacle.cause)
+        return FAIL(REEL_UNSUPPORTED, "%s%s%s", obstacle.cause, obstacle.remedy ? ". Remedy: " : "",
+                    obstacle.remedy ? obstacle.remedy : "");
+    TRY(CU(GraphClone, &clone, graph));
+    follower->clone = clone;
+    follower->has_source_nodes = is_source;
+    follower->launches_unserved = 0;
+    explain(follower, "");
+    return REEL_OK;
+}
+
+static reel_status check_primary(struct follower *follower) {
+    CUcontext primary = NULL;
+    unsigned flags = 0;
+    int is_active = 0;
+    TRY(CU(CtxGetCurrent, &follower->context));
+    TRY(CU(CtxGetDevice, &follower->device));
+    TRY(CU(DevicePrimaryCtxGetState, follower->device, &flags, &is_active));
+    if (is_active) {
+        TRY(CU(DevicePrimaryCtxRetain, &primary, follower->device));
+        TRY(CU(DevicePrimaryCtxRelease, follower->device));
+    }
+    if (primary == follower->context && follower->device < MOST_GPUS) return REEL_OK;
+    return FAIL(REEL_UNSUPPORTED, "it was made in a context other than the primary one");
+}
+
+static reel_status begin(struct follower *follower) {
+    CUevent event = NULL;
+    if (!rl_run_start()) return FAIL(REEL_UNSUPPORTED, "%s", rl_run.why_off);
+    if (follower->flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+        return FAIL(REEL_UNSUPPORTED, "the device may launch it");
+    TRY(check_primary(follower));
+    TRY(keep_version(follower, follower->source, true));
+    TRY(CU(EventCreate, &event, CU_EVENT_DISABLE_TIMING));
+    follower->last_launch = event;
+    return REEL_OK;
+}
+
+void rl_follower_begin(struct follower *follower) {
+    if (begin(follower) != REEL_OK) rl_follower_stop(follower, rl_cause());
+}
+
+static bool has_disabled_node(const struct follower *follower) {
+    for (size_t i = 0; i < follower->nodes.count; i++)
+        if (rl_followed_node_at(follower, i)->is_disabled) return true;
+    return false;
+}
+
+/* A disabled node stays so through an update, and only the driver knows which node of the new graph it is. */
+void rl_follower_note_update(struct follower *follower, CUgraph graph, bool is_source) {
+    bool is_worth_it =
+        follower->report.updates++ < FREE_UPDATES || follower->launches_since_update >= LAUNCHES_WORTH_A_CLONE;
+    follower->launches_since_update = 0;
+    follower->unpaid = CUDA_SUCCESS;
+    if (has_disabled_node(follower)) rl_follower_stop(follower, "it was updated while one of its nodes was disabled");
+    if (follower->has_stopped) return;
+    drop_version(follower);
+    if (!is_worth_it)
+        explain(follower, "the program updates it too often for an import to pay. Remedy: patch the nodes that change "
+                          "with cudaGraphExecKernelNodeSetParams, or keep their values on the device");
+    else if (keep_version(follower, graph, is_source) != REEL_OK)
+        rl_follower_stop(follower, rl_cause());
+}

@@ -1,0 +1,167 @@
+/* The thread runs only while there are kernels to prepare. */
+#include "run/guest.h"
+
+#include "base/failure.h"
+#include "cuda/gpu.h"
+#include "run/origins.h"
+
+#include <signal.h>
+#include <time.h>
+
+/* A load waits for the GPU, on which a kernel may never end. */
+enum { EXIT_WAIT_SECONDS = 10 };
+
+struct guest {
+    pthread_mutex_t lock;
+    pthread_cond_t idle;
+    struct kernel_set *kernels; /* NULL before the first graph */
+    atomic_bool is_busy;
+    bool has_builtins;
+    struct failure failure; /* of the thread, which ends all imports on this GPU */
+};
+
+static struct guest guests[MOST_GPUS];
+static atomic_bool is_exiting;
+
+__attribute__((constructor)) static void create_locks(void) {
+    for (struct guest *guest = guests; guest < guests + MOST_GPUS; guest++) {
+        pthread_mutex_init(&guest->lock, NULL);
+        pthread_cond_init(&guest->idle, NULL);
+    }
+}
+
+/* ---- The thread ---- */
+
+static reel_status prepare_in_context(const struct kernel_set *kernels, struct foreign_kernel *list) {
+    if (!kernels->gpu->builtins) TRY(rl_gpu_load_builtins(kernels->gpu));
+    return rl_prepare_kernels(kernels, list);
+}
+
+static reel_status prepare(const struct kernel_set *kernels, struct foreign_kernel *list) {
+    RETURN_IN_CONTEXT(kernels->gpu, RELAXED, prepare_in_context(kernels, list));
+}
+
+static void *run_thread(void *argument) {
+    struct guest *guest = argument;
+    pthread_mutex_lock(&guest->lock);
+    do {
+        struct foreign_kernel *list = rl_kernel_set_take_pending(guest->kernels);
+        pthread_mutex_unlock(&guest->lock);
+        reel_status status = prepare(guest->kernels, list);
+        pthread_mutex_lock(&guest->lock);
+        guest->has_builtins = status == REEL_OK;
+        rl_keep_failure(&guest->failure, status);
+    } while (guest->kernels->pending && guest->has_builtins && !is_exiting);
+    guest->is_busy = false;
+    pthread_cond_broadcast(&guest->idle);
+    pthread_mutex_unlock(&guest->lock);
+    return NULL;
+}
+
+/* The thread blocks all signals, so that the program's own threads get them. */
+static reel_status start_thread(struct guest *guest) {
+    pthread_t thread;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&thread, NULL, run_thread, guest);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error) return FAIL(REEL_OUT_OF_MEMORY, "the system gives no thread to compile on");
+    pthread_detach(thread);
+    guest->is_busy = true;
+    return REEL_OK;
+}
+
+static void wait_until_idle(struct guest *guest) {
+    while (guest->is_busy) pthread_cond_wait(&guest->idle, &guest->lock);
+}
+
+/* ---- Reading graphs ---- */
+
+static reel_status open_guest(struct guest *guest) {
+    struct backend *backend;
+    TRY(rl_gpu_open_as_guest(&backend));
+    reel_status status = rl_kernel_set_create((struct gpu *)backend, NULL, 0, &guest->kernels);
+    if (status == REEL_OK)
+        guest->kernels->find_origin = rl_find_origin;
+    else
+        backend->calls->close(backend);
+    return status;
+}
+
+static reel_status read_graph(struct guest *guest, CUgraph graph, struct import *out, bool *out_is_ready) {
+    TRY(rl_report(&guest->failure));
+    if (!guest->kernels) TRY(open_guest(guest));
+    TRY(rl_import_read(guest->kernels, graph, out));
+    *out_is_ready = guest->has_builtins && rl_import_is_ready(&out->root);
+    return *out_is_ready || guest->is_busy || is_exiting ? REEL_OK : start_thread(guest);
+}
+
+reel_status rl_guest_read(CUdevice device, CUgraph graph, struct import *out, bool *out_is_ready) {
+    *out = (struct import){0};
+    *out_is_ready = false;
+    pthread_mutex_lock(&guests[device].lock);
+    reel_status status = read_graph(&guests[device], graph, out, out_is_ready);
+    pthread_mutex_unlock(&guests[device].lock);
+    return status;
+}
+
+bool rl_guest_is_busy(CUdevice device) {
+    return guests[device].is_busy;
+}
+
+void rl_guest_wait(CUdevice device) {
+    pthread_mutex_lock(&guests[device].lock);
+    wait_until_idle(&guests[device]);
+    pthread_mutex_unlock(&guests[device].lock);
+}
+
+/* ---- Ending ---- */
+
+static struct kernel_set *take(struct guest *guest) {
+    wait_until_idle(guest);
+    struct kernel_set *kernels = guest->kernels;
+    guest->kernels = NULL;
+    guest->has_builtins = false;
+    guest->failure.status = REEL_OK;
+    return kernels;
+}
+
+static bool is_using(const struct kernel_set *kernels, const void *handle) {
+    for (const struct foreign_kernel *kernel = kernels ? kernels->all : NULL; kernel; kernel = kernel->next)
+        if (kernel->module == handle || kernel->origin.handle == handle) return true;
+    return false;
+}
+
+struct kernel_set *rl_guest_take_if_using(CUdevice device, const void *handle) {
+    pthread_mutex_lock(&guests[device].lock);
+    struct kernel_set *kernels = is_using(guests[device].kernels, handle) ? take(&guests[device]) : NULL;
+    pthread_mutex_unlock(&guests[device].lock);
+    return kernels;
+}
+
+struct kernel_set *rl_guest_take(CUdevice device) {
+    pthread_mutex_lock(&guests[device].lock);
+    struct kernel_set *kernels = take(&guests[device]);
+    pthread_mutex_unlock(&guests[device].lock);
+    return kernels;
+}
+
+void rl_guest_close(struct kernel_set *kernels) {
+    struct backend *backend = &kernels->gpu->backend;
+    rl_kernel_set_drop(kernels);
+    backend->calls->close(backend);
+}
+
+void rl_guests_finish(void) {
+    struct timespec deadline;
+    if (atomic_exchange(&is_exiting, true)) return;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += EXIT_WAIT_SECONDS;
+    for (struct guest *guest = guests; guest < guests + MOST_GPUS; guest++) {
+        if (!guest->is_busy) continue;
+        pthread_mutex_lock(&guest->lock);
+        while (guest->is_busy && pthread_cond_timedwait(&guest->idle, &guest->lock, &deadline) == 0) continue;
+        pthread_mutex_unlock(&guest->lock);
+    }
+}

@@ -1,0 +1,25 @@
+/* Reel's state on one GPU of the program's, and the thread that prepares kernels there. That thread compiles and loads,
+ * which may wait for the whole GPU. Only calls that do so themselves wait for it. */
+#ifndef REEL_RUN_GUEST_H
+#define REEL_RUN_GUEST_H
+
+#include "cuda/import/import.h"
+
+enum { MOST_GPUS = 64 };
+
+/* Reads the graph, and has the thread prepare any kernel that is new. The GPU's primary context is current. Free `out`
+ * afterwards, also on failure. It may be improved only if `out_is_ready`. */
+reel_status rl_guest_read(CUdevice device, CUgraph graph, struct import *out, bool *out_is_ready);
+bool rl_guest_is_busy(CUdevice device);
+void rl_guest_wait(CUdevice device);
+
+/* These take the state away, and the next read begins anew. The first does so only if it has kernels from that module
+ * or library. They give NULL, or kernels to close once no import uses them. */
+struct kernel_set *rl_guest_take_if_using(CUdevice device, const void *handle);
+struct kernel_set *rl_guest_take(CUdevice device);
+void rl_guest_close(struct kernel_set *kernels);
+
+/* Starts no more threads, and waits a while for those that run. */
+void rl_guests_finish(void);
+
+#endif

@@ -1,0 +1,144 @@
+/* Launches a followed graph, and decides at its launches when to import it. */
+#include "run/follower.h"
+#include "run/frees.h"
+#include "run/guest.h"
+#include "run/process.h"
+
+/* An import costs as much as some dozens of launches gain, so a graph must first show that it is launched often. Each
+ * further import waits twice as long, which bounds the cost of a graph that keeps breaking its plan. */
+enum { LAUNCHES_BEFORE_COMPILING = 2, LAUNCHES_BEFORE_IMPORT = 16, MOST_DOUBLINGS = 8 };
+
+/* ---- Importing ---- */
+
+static reel_status find_followed_nodes(const struct follower *follower) {
+    for (size_t i = 0; i < follower->nodes.count; i++) {
+        struct followed_node *node = rl_followed_node_at(follower, i);
+        CUgraphNode handle = NULL;
+        TRY(CU(GraphNodeFindInClone, &handle, node->in_clone, follower->reel.graph));
+        struct given_node *imported = rl_import_find(&follower->reel.import, handle);
+        if (!imported) return FAIL(REEL_DRIVER_FAILED, "the driver's clone of the graph lacks a node");
+        imported->leeway = node->leeway;
+        node->imported = imported;
+    }
+    return REEL_OK;
+}
+
+static reel_status check_gain(struct follower *follower) {
+    struct explanation explanation = {0};
+    struct text text = {0};
+    rl_import_explain(&follower->reel.import, &explanation);
+    if (rl_run.reports) {
+        rl_explanation_print(&explanation, "  ", &text);
+        free(follower->report.explanation);
+        (void)rl_text_finish(&text, &follower->report.explanation);
+    }
+    bool has_gain = rl_explanation_shows_gain(&explanation);
+    rl_explanation_free(&explanation);
+    return has_gain ? REEL_OK : FAIL(REEL_UNSUPPORTED, "Reel found nothing to gain in it");
+}
+
+static reel_status improve(struct follower *follower) {
+    struct served_graph *reel = &follower->reel;
+    const struct traits *traits = &reel->import.allocations.gpu->backend.traits;
+    CUgraphExec exec = NULL;
+    uint32_t switches = 0;
+    TRY(rl_read_plan_switches(&switches));
+    TRY(find_followed_nodes(follower));
+    reel->frees_seen = rl_frees_so_far();
+    TRY(rl_import_improve(&reel->import, &(struct planning){traits, .policy = rl_default_policy(traits, switches)}));
+    TRY(check_gain(follower));
+    TRY(CU(GraphInstantiateWithFlags, &exec, reel->graph, follower->flags));
+    reel->exec = exec;
+    for (size_t i = 0; i < follower->nodes.count; i++) {
+        const struct followed_node *node = rl_followed_node_at(follower, i);
+        if (node->is_disabled) TRY(CU(GraphNodeSetEnabled, exec, node->imported->handle, 0));
+    }
+    follower->must_wait = follower->report.launches > 0;
+    follower->imports++;
+    return REEL_OK;
+}
+
+static reel_status import_if_ready(struct follower *follower) {
+    CUgraph graph = NULL;
+    bool is_ready = false;
+    TRY(CU(GraphClone, &graph, follower->clone));
+    follower->reel.graph = graph;
+    TRY(rl_guest_read(follower->device, graph, &follower->reel.import, &is_ready));
+    if (is_ready) return improve(follower);
+    rl_follower_hand_back(follower);
+    return REEL_OK;
+}
+
+static reel_status start_compiling(const struct follower *follower) {
+    struct import import;
+    reel_status status = rl_guest_read(follower->device, follower->clone, &import, &(bool){false});
+    rl_import_free(&import);
+    return status;
+}
+
+static bool is_due_to_compile(const struct follower *follower) {
+    return rl_run.waits || follower->launches_unserved + 1 == LAUNCHES_BEFORE_COMPILING;
+}
+
+static bool is_due_to_import(const struct follower *follower) {
+    uint64_t wanted = (uint64_t)LAUNCHES_BEFORE_IMPORT << MIN(follower->imports, (unsigned)MOST_DOUBLINGS);
+    return rl_run.waits || (follower->launches_unserved + 1 >= wanted && !rl_guest_is_busy(follower->device));
+}
+
+static reel_status advance_in_context(struct follower *follower) {
+    if (is_due_to_compile(follower)) TRY(start_compiling(follower));
+    if (rl_run.waits) rl_guest_wait(follower->device);
+    return is_due_to_import(follower) ? import_if_ready(follower) : REEL_OK;
+}
+
+static reel_status advance(struct follower *follower) {
+    struct served_graph *reel = &follower->reel;
+    if (reel->exec && rl_has_freed_any(&reel->import.allocations, &reel->frees_seen)) rl_follower_hand_back(follower);
+    if (reel->exec || !follower->clone || !(is_due_to_compile(follower) || is_due_to_import(follower))) return REEL_OK;
+    RETURN_IN_CONTEXT(&(struct gpu){.context = follower->context}, RELAXED, advance_in_context(follower));
+}
+
+/* ---- Launching ---- */
+
+static CUresult launch_in_turn(struct follower *follower, CUstream stream) {
+    CUgraphExec exec = follower->reel.exec ? follower->reel.exec : follower->exec;
+    CUresult result = follower->must_wait ? rl_cu.StreamWaitEvent(stream, follower->last_launch, 0) : CUDA_SUCCESS;
+    if (result == CUDA_SUCCESS) result = follower->unpaid ? follower->unpaid : rl_cu.GraphLaunch(exec, stream);
+    if (result != CUDA_SUCCESS) return result;
+    follower->must_wait = false;
+    follower->last_was_served = exec != follower->exec;
+    follower->launches_unserved += !follower->last_was_served;
+    follower->launches_since_update++;
+    follower->report.launches++;
+    follower->report.served_launches += follower->last_was_served;
+    if (!follower->has_stopped && CU(EventRecord, follower->last_launch, stream) != REEL_OK)
+        rl_follower_stop(follower, rl_cause());
+    return CUDA_SUCCESS;
+}
+
+static bool is_capturing(CUstream stream) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return rl_cu.StreamIsCapturing(stream, &status) != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+/* An event can be recorded only on a stream of its own context. */
+static reel_status check_stream(const struct follower *follower, CUstream stream) {
+    CUcontext context = NULL;
+    TRY(CU(StreamGetCtx, stream, &context));
+    return context == follower->context ? REEL_OK : FAIL(REEL_UNSUPPORTED, "it was launched in another context");
+}
+
+/* In a capture nothing runs, and a stream that the driver refuses gets the driver's own answer. */
+CUresult rl_follower_launch(struct follower *follower, CUstream stream) {
+    if (is_capturing(stream)) {
+        rl_follower_pay(follower);
+        return rl_cu.GraphLaunch(follower->exec, stream);
+    }
+    if (!follower->has_stopped && (check_stream(follower, stream) != REEL_OK || advance(follower) != REEL_OK))
+        rl_follower_stop(follower, rl_cause());
+    CUresult result = launch_in_turn(follower, stream);
+    if (result == CUDA_SUCCESS || !follower->reel.exec) return result;
+    (void)rl_driver_failed("cuGraphLaunch", result);
+    rl_follower_stop(follower, rl_cause());
+    return launch_in_turn(follower, stream);
+}

@@ -1,0 +1,71 @@
+/* Reads the settings as the library is loaded, and waits for the compiler and prints the report as the process exits.
+ */
+#include "run/process.h"
+
+#include "cuda/gpu.h"
+#include "run/guest.h"
+#include "run/registry.h"
+
+#include <unistd.h>
+
+struct run_settings rl_run;
+
+/* It tells the command that the driver which it found is this library. */
+const int reel_run_marker = 1;
+
+static atomic_bool has_started;
+
+/* The C library's way to give a thread a destructor, which C++ uses for thread_local. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *address_in_library);
+
+static void finish_compiling(void) {
+    if (!rl_run.is_forked) rl_guests_finish();
+}
+
+/* Exit handlers run in reverse, so those of the driver's compiler, which is loaded late, would run before Reel's. But
+ * the destructors of the thread that exits run before them all. */
+static void before_exit_handlers(void *unused) {
+    (void)unused;
+    finish_compiling();
+}
+
+static void watch_main_thread(void) {
+    static bool is_watched;
+    if (gettid() != getpid() || is_watched) return;
+    is_watched = __cxa_thread_atexit_impl(before_exit_handlers, NULL, &rl_run) == 0;
+}
+
+static void note_fork(void) {
+    rl_run.is_forked = has_started;
+}
+
+static void start(void) {
+    static const char *const files[] = {REAL_DRIVER, NULL};
+    int version = 0;
+    rl_driver_library.files = files;
+    rl_driver_library.variable = "";
+    has_started = true;
+    if (rl_driver_start(&version) != REEL_OK) rl_run.why_off = "Reel needs a driver for CUDA 12.4 or later";
+    if (atexit(finish_compiling) != 0) rl_run.why_off = "the host has no memory";
+}
+
+bool rl_run_start(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+    watch_main_thread();
+    return !rl_run.why_off;
+}
+
+__attribute__((constructor)) static void load(void) {
+    const char *words = getenv("REEL_RUN");
+    rl_run.reports = words && strstr(words, "report");
+    rl_run.waits = words && strstr(words, "wait");
+    if (pthread_atfork(NULL, NULL, note_fork) != 0) rl_run.why_off = "the host has no memory";
+    watch_main_thread();
+}
+
+/* This runs after the program's exit handlers, which may still launch graphs. */
+__attribute__((destructor)) static void unload(void) {
+    if (rl_run.reports && !rl_run.is_forked) rl_print_report();
+}
