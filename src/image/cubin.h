@@ -1,0 +1,20 @@
+/* Reads a cubin, at any alignment. REEL_INVALID if it is damaged. */
+#ifndef REEL_IMAGE_CUBIN_H
+#define REEL_IMAGE_CUBIN_H
+
+#include "image/parts.h"
+
+/* Checks the bounds of every part. It sets `may_have_variables` or leaves it, but never clears it. */
+reel_status rl_cubin_check(struct bytes file, uint32_t *out_chip, bool *may_have_variables);
+
+reel_status rl_cubin_list_kernels(struct bytes file, struct kernel_visitor visitor);
+
+/* What a cubin says of how it was made. Each is zero if it does not say; older toolkits note no options. */
+struct cubin_origin {
+    uint32_t ptx_chip;
+    struct bytes options; /* the assembler's */
+};
+
+reel_status rl_cubin_read_origin(struct bytes file, struct cubin_origin *out);
+
+#endif
