@@ -102,7 +102,7 @@ static bool is_file_of(const struct loaded_object *object, int file, const Elf64
 }
 
 static bool find_sections(const struct loaded_object *object, int file, struct bytes *wrappers,
-                          struct bytes *constants) {
+                          struct object_contents *contents) {
     Elf64_Ehdr header;
     Elf64_Shdr names, section;
     if (!read_at(file, 0, &header, sizeof header) || !is_file_of(object, file, &header) || !header.e_shnum)
@@ -116,7 +116,8 @@ static bool find_sections(const struct loaded_object *object, int file, struct b
         struct bytes content = loaded_from(object, object->base + section.sh_addr);
         content.size = MIN(content.size, section.sh_size);
         if (strcmp(name, ".nvFatBinSegment") == 0) *wrappers = content;
-        if (strcmp(name, ".rodata") == 0) *constants = content;
+        if (strcmp(name, ".rodata") == 0) contents->constants = content;
+        if (strcmp(name, ".lrodata") == 0) contents->large_constants = content;
     }
     return true;
 }
@@ -138,7 +139,7 @@ reel_status rl_object_read(const struct loaded_object *object, struct object_con
     struct bytes wrappers = {0};
     *out = (struct object_contents){0};
     int file = rl_open_at(AT_FDCWD, *object->path ? object->path : "/proc/self/exe", O_RDONLY | O_NONBLOCK, 0);
-    out->is_unlisted = file < 0 || !find_sections(object, file, &wrappers, &out->constants);
+    out->is_unlisted = file < 0 || !find_sections(object, file, &wrappers, out);
     if (file >= 0) close(file);
     for (size_t at = 0; at + sizeof(struct fatbin_wrapper) <= wrappers.size; at += sizeof(struct fatbin_wrapper))
         TRY(add_fatbin(object, wrappers.start + at, out));
@@ -172,6 +173,7 @@ static bool segments_contain(const struct loaded_object *object, const char *par
 bool rl_object_may_register(const struct loaded_object *object, const struct object_contents *contents,
                             const char *symbol) {
     size_t size = strlen(symbol) + 1;
-    if (contents->constants.size && !contents->is_unlisted) return contains(contents->constants, symbol, size);
+    if (contents->constants.size && !contents->is_unlisted)
+        return contains(contents->constants, symbol, size) || contains(contents->large_constants, symbol, size);
     return segments_contain(object, symbol, size) && segments_contain(object, FATBIN_MAGIC, strlen(FATBIN_MAGIC));
 }

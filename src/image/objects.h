@@ -39,8 +39,9 @@ struct embedded_fatbin {
 
 struct object_contents {
     ARRAY(struct embedded_fatbin) fatbins;
-    struct bytes constants; /* .rodata, which has the name of each kernel that the object registers */
-    bool is_unlisted;       /* its file is gone or replaced, so it may have more fatbins */
+    /* .rodata and .lrodata, which have the name of each kernel that the object registers. */
+    struct bytes constants, large_constants;
+    bool is_unlisted; /* its file is gone or replaced, so it may have more fatbins */
 };
 
 /* Free `fatbins.items`, also after a failure. */

@@ -1,4 +1,10 @@
-/* Finds a running kernel's PTX by name, for when nobody saw which image its module was loaded from. */
+/* Finds a running kernel's PTX by name, for when nobody saw which image its module was loaded from.
+ *
+ * Names are all that it has to go by. It sees a second image with the same kernels, with or without PTX, among the
+ * caller's images and among the fatbins that nvcc lists in the loaded objects. It does not see one that
+ * - was loaded at run time, from a file, from NVRTC or from a library's private data, and is not among the caller's;
+ * - the driver links at run time, from relocatable PTX or LTO code;
+ * - lies in another namespace of dlmopen, or in a library that has been unloaded. */
 #ifndef REEL_IMAGE_SEARCH_H
 #define REEL_IMAGE_SEARCH_H
 
@@ -15,7 +21,8 @@ struct wanted_module {
 
 /* Looks in `images` and in the fatbins of the program and its libraries for PTX with exactly the module's kernels. If
  * the module could also have come from another image that differs, it is ambiguous, which is an obstacle. Any thread
- * may call it. It fails only for want of memory, or as `list_kernels` does. */
+ * may call it. It fails only for want of memory, or as `list_kernels` does. The loaded objects are indexed once
+ * for each target, but `images` are read anew in every call. */
 reel_status rl_search_ptx(struct wanted_module *module, const struct image *images, size_t image_count,
                           struct found_ptx *out);
 

@@ -8,6 +8,7 @@
 #include "cuda/compile.h"
 #include "cuda/driver.h"
 #include "cuda/gpu.h"
+#include "image/unpack.h"
 #include "observe/nvtx.h"
 
 #include <reel/inspect.h>
@@ -77,6 +78,8 @@ static const struct dependency dependencies[] = {
     {NULL, "FFT on a GPU", find_in_toolkit, &rl_cufft_library},
     {NULL, "spans in NVIDIA's profilers", find_library, &rl_nvtx_library},
     {NULL, "faster GEMM on the CPU", find_library, &rl_openblas_library},
+    {NULL, "PTX from fatbins of CUDA 13", find_library, &rl_zstd_library},
+    {NULL, "PTX from fatbins of CUDA 12", find_library, &rl_lz4_library},
     {"C++", "kernels on the CPU", find_compiler, NULL},
 };
 

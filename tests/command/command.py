@@ -19,7 +19,8 @@ SEEDS = Path(__file__).resolve().parents[1] / "fuzz/seeds"
 ACCESSES = Path(__file__).resolve().parents[1] / "inspect/accesses.cu"
 NO_DRIVER = {"REEL_LIBCUDA": "/nowhere/libcuda.so"}
 # Loading cuBLAS takes a while, so most runs do without the libraries.
-BARE = NO_DRIVER | {f"REEL_{name}": "/nowhere" for name in ("NVRTC", "CUBLAS", "CUFFT", "OPENBLAS", "NVTX", "CXX")}
+OPTIONAL = ("NVRTC", "CUBLAS", "CUFFT", "OPENBLAS", "NVTX", "LIBZSTD", "LIBLZ4", "CXX")
+BARE = NO_DRIVER | {f"REEL_{name}": "/nowhere" for name in OPTIONAL}
 PTX = """.version 7.8
 .target sm_80
 .address_size 64

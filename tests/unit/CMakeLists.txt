@@ -10,3 +10,5 @@ target_link_options(unit_trace PRIVATE LINKER:--wrap=realloc)
 if(REEL_CUDA_INCLUDE)
     target_include_directories(unit_nvrtc SYSTEM PRIVATE ${REEL_CUDA_INCLUDE})
 endif()
+
+include(fatbins.cmake)
