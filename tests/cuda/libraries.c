@@ -292,7 +292,7 @@ TEST(binding_patches_a_library_call) {
 TEST_ALONE(a_call_that_is_more_than_kernels_is_a_child_graph_and_is_patched) {
     use_standin();
     standin->libraries_copy = true;
-    check_call_is_patched("child(copy gemm)");
+    check_call_is_patched("child(copy gemm<0)");
 }
 
 TEST_ALONE(a_call_whose_nodes_change_is_built_again) {

@@ -6,15 +6,18 @@
 #include "parameters.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for the list of functions and the choice of failures */
 
 /* ---- Objects ---- */
 
 static struct kind {
     const char *name, *makers[3], *releasers[3];
-    long live;
+    _Atomic long live;
 } kinds[] = {
-    {"graphs", {"cuGraphCreate"}, {"cuGraphDestroy"}, 0},
+    {"graphs", {"cuGraphCreate", "cuGraphClone"}, {"cuGraphDestroy"}, 0},
     {"allocations",
      {"cuMemAlloc", "cuMemHostAlloc", "cuMemAllocFromPoolAsync"},
      {"cuMemFree", "cuMemFreeHost", "cuMemFreeAsync"},
@@ -23,6 +26,7 @@ static struct kind {
     {"streams", {"cuStreamCreateWithPriority"}, {"cuStreamDestroy"}, 0},
     {"events", {"cuEventCreate"}, {"cuEventDestroy"}, 0},
     {"modules", {"cuModuleLoadDataEx"}, {"cuModuleUnload"}, 0},
+    {"link states", {"cuLinkCreate"}, {"cuLinkDestroy"}, 0},
     {"executables", {"cuGraphInstantiateWithFlags"}, {"cuGraphExecDestroy"}, 0},
     {"context retains", {"cuDevicePrimaryCtxRetain"}, {"cuDevicePrimaryCtxRelease"}, 0},
     {"open captures", {"cuStreamBeginCapture"}, {"cuStreamEndCapture"}, 0},
@@ -47,13 +51,13 @@ static const char *first_live_kind(void) {
 
 struct function {
     const char *name;
-    size_t calls;
+    _Atomic size_t calls;
     struct kind *makes, *releases;
     bool is_thread_call, never_fails;
     struct function *next;
 };
 
-static struct function *called;
+static struct function *_Atomic called;
 
 static size_t calls_of(const char *name) {
     for (const struct function *function = called; function; function = function->next)
@@ -92,16 +96,18 @@ static bool must_fail(const struct function *function) {
     return shim.countdown && (!shim.only || !strcmp(shim.only, function->name)) && --shim.countdown == 0;
 }
 
-static bool failing;
+static _Thread_local bool failing;
 
 /* Whether to pass the call on. */
 static bool begin(struct function *function) {
     static int logs = -1;
+    pthread_mutex_lock(&lock);
     if (logs < 0) logs = getenv("REEL_SHIM_LOG") != NULL;
     if (!function->calls++) classify(function);
     failing = must_fail(function);
     if (failing) shim.failed = function->name;
     if (logs) fprintf(stderr, "%s%s\n", function->name, failing ? " (failed)" : "");
+    pthread_mutex_unlock(&lock);
     return !failing || function->releases || !strcmp(function->name, "cuCtxPopCurrent");
 }
 

@@ -1,5 +1,5 @@
 /* A library that stands between Reel and a driver, cuBLAS and cuFFT, real or not. It counts calls and objects, and
- * fails the calls that a test chooses. REEL_SHIM_LOG=1 prints each call. For one thread at a time.
+ * fails the calls that a test chooses. REEL_SHIM_LOG=1 prints each call.
  *
  * A call that fails is not passed on, unless it releases something: nobody could mend a failed release. */
 #ifndef REEL_TESTS_SHIM_H
@@ -24,7 +24,7 @@ struct shim {
 
     size_t (*calls_of)(const char *function);
     /* Of "allocations", "pools", "streams", "events", "modules", "graphs", "executables", "context retains",
-     * "open captures", "cuBLAS handles" or "cuFFT plans". */
+     * "link states", "open captures", "cuBLAS handles" or "cuFFT plans". */
     long (*live)(const char *kind);
     const char *(*first_live_kind)(void); /* NULL if every count is 0 */
 };

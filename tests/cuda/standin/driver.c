@@ -1,4 +1,4 @@
-/* The stand-in's entry points, devices, contexts and memory. */
+/* The stand-in's devices, contexts and memory. */
 #include "parts.h"
 
 #include <stdio.h>
@@ -7,7 +7,14 @@ enum { MEMORY_BYTES = 1 << 30, MAX_CONTEXT_DEPTH = 8 };
 
 struct standin standin = {.version = OLDEST_DRIVER, .chip = 90, .gpus = 1};
 
+pthread_mutex_t *take_lock(void) {
+    static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    pthread_mutex_lock(&lock);
+    return &lock;
+}
+
 CUresult complain(const char *function, const char *rule) {
+    LOCK();
     if (!*standin.complaint) snprintf(standin.complaint, sizeof standin.complaint, "%s needs %s", function, rule);
     return CUDA_ERROR_INVALID_VALUE;
 }
@@ -25,23 +32,6 @@ CUresult cuInit(unsigned flags) {
 
 CUresult cuDriverGetVersion(int *out) {
     *out = standin.version;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGetProcAddress_v2(const char *symbol, void **out, int wanted, cuuint64_t flags, void *out_result) {
-    static const struct {
-        const char *name;
-        void *address;
-    } entries[] = {
-#define X(name, version, ...) {"cu" #name, (void *)cu##name},
-        DRIVER_FUNCTIONS(X)
-#undef X
-    };
-    REQUIRE(wanted <= standin.version && flags <= 1 && !out_result);
-    *out = NULL;
-    if (standin.lacks && !strcmp(standin.lacks, symbol)) return CUDA_SUCCESS;
-    for (size_t i = 0; i < COUNT_OF(entries); i++)
-        if (!strcmp(entries[i].name, symbol)) *out = entries[i].address;
     return CUDA_SUCCESS;
 }
 
@@ -90,8 +80,8 @@ CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice d
 /* ---- Contexts: all GPUs share one ---- */
 
 static struct CUctx_st {
-    int retains;
-    CUdevice device;
+    _Atomic int retains;
+    _Atomic CUdevice device;
 } primary;
 
 static _Thread_local CUcontext contexts[MAX_CONTEXT_DEPTH]; /* the first stays NULL */
@@ -107,7 +97,8 @@ bool primary_is_current(void) {
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device) {
-    primary = (struct CUctx_st){primary.retains + 1, device};
+    primary.retains++;
+    primary.device = device;
     *out = &primary;
     return CUDA_SUCCESS;
 }
@@ -115,6 +106,20 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device) {
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
     REQUIRE(device < standin.gpus && primary.retains > 0);
     primary.retains--;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *out_flags, int *out_active) {
+    REQUIRE(device < standin.gpus);
+    *out_flags = 0;
+    *out_active = primary.retains > 0;
+    return CUDA_SUCCESS;
+}
+
+/* As with the real one, the retains stay. Unlike it, this one frees nothing. */
+CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+    REQUIRE(device < standin.gpus);
+    standin.fault = CUDA_SUCCESS;
     return CUDA_SUCCESS;
 }
 
@@ -155,7 +160,7 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
 
 /* ---- Memory ---- */
 
-enum source { PLAIN, PINNED, POOLED };
+enum source { PLAIN, PINNED, POOLED, VARIABLE };
 
 static struct block {
     char *address;
@@ -172,7 +177,19 @@ static const struct block *block_of(const void *address, size_t size) {
 }
 
 bool is_device_memory(const void *address, size_t size) {
+    LOCK();
     return block_of(address, size) != NULL;
+}
+
+static void *new_block(enum source source, size_t size) {
+    LOCK();
+    void *address;
+    if (size > MEMORY_BYTES - bytes_used || posix_memalign(&address, 256, size) != 0) return NULL;
+    struct block *block = zeroed(sizeof *block);
+    *block = (struct block){address, size, source, blocks};
+    blocks = block;
+    bytes_used += size;
+    return address;
 }
 
 static CUresult allocate(enum source source, size_t size, void *out) {
@@ -180,18 +197,15 @@ static CUresult allocate(enum source source, size_t size, void *out) {
     /* Otherwise anyone's capture in the global mode would bar the call. */
     REQUIRE(capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED);
     REQUIRE(size > 0);
-    void *address;
-    if (size > MEMORY_BYTES - bytes_used || posix_memalign(&address, 256, size) != 0) return CUDA_ERROR_OUT_OF_MEMORY;
+    void *address = new_block(source, size);
+    if (!address) return CUDA_ERROR_OUT_OF_MEMORY;
     memset(address, 0xAB, MIN(size, (size_t)4096));
-    struct block *block = zeroed(sizeof *block);
-    *block = (struct block){address, size, source, blocks};
-    blocks = block;
-    bytes_used += size;
     memcpy(out, &address, sizeof address);
     return CUDA_SUCCESS;
 }
 
 static CUresult release(enum source source, void *address) {
+    LOCK();
     struct block **link = &blocks;
     while (*link && (*link)->address != address) link = &(*link)->next;
     struct block *block = *link;
@@ -203,8 +217,19 @@ static CUresult release(enum source source, void *address) {
     return standin.fault;
 }
 
+void *allocate_variable(size_t size) {
+    void *address = new_block(VARIABLE, size);
+    if (!address) abort();
+    return memset(address, 0, size);
+}
+
+void free_variable(void *address) {
+    release(VARIABLE, address);
+}
+
 CUresult cuMemGetInfo(size_t *out_free, size_t *out_total) {
     ENTER();
+    LOCK();
     *out_free = MEMORY_BYTES - bytes_used;
     *out_total = MEMORY_BYTES;
     return CUDA_SUCCESS;
@@ -263,6 +288,7 @@ CUresult cuMemsetD8Async(CUdeviceptr pointer, unsigned char value, size_t size, 
 
 CUresult cuPointerGetAttribute(void *out, CUpointer_attribute attribute, CUdeviceptr pointer) {
     ENTER();
+    LOCK();
     const struct block *block = block_of(as_address(pointer), 1);
     if (!block) return CUDA_ERROR_INVALID_VALUE;
     switch (attribute) {
@@ -277,6 +303,7 @@ CUresult cuPointerGetAttribute(void *out, CUpointer_attribute attribute, CUdevic
 
 CUresult cuMemGetAddressRange(CUdeviceptr *out_begin, size_t *out_size, CUdeviceptr pointer) {
     ENTER();
+    LOCK();
     const struct block *block = block_of(as_address(pointer), 1);
     if (!block) return CUDA_ERROR_NOT_FOUND;
     *out_begin = (uintptr_t)block->address;

@@ -7,6 +7,7 @@
 static CUfunction add_function(CUmodule module, const char *name, size_t length) {
     CUfunction function = zeroed(sizeof *function);
     snprintf(function->name, sizeof function->name, "%.*s", (int)length, name);
+    function->module = module;
     function->next = module->functions;
     return module->functions = function;
 }
@@ -31,7 +32,7 @@ static const char *find(const char *text, const char *end, const char *part) {
 }
 
 static void read_ptx(CUmodule module, const char *text) {
-    static const char entry[] = ".entry ", variable[] = "\n.global .align 4 .u32 ";
+    static const char entry[] = ".entry ";
     const char *text_end = text + strlen(text);
     for (const char *at = find(text, text_end, entry), *next; at; at = next) {
         at += strlen(entry);
@@ -41,8 +42,7 @@ static void read_ptx(CUmodule module, const char *text) {
         function->waits = find(end, next ? next : text_end, "griddepcontrol.wait");
         for (; (at = find(at, end, ".param")); at++) read_parameter(function, at);
     }
-    const char *name = find(text, text_end, variable);
-    if (name) sscanf(name + strlen(variable), "%63[^;]", module->variable_name);
+    read_variables(module, text);
 }
 
 static void read_cubin(CUmodule module, const char *image) {
@@ -55,18 +55,43 @@ static void read_cubin(CUmodule module, const char *image) {
     }
 }
 
+int target_of_ptx(const char *text) {
+    static const char directive[] = ".target sm_";
+    const char *target = strstr(text, directive);
+    return target ? (int)strtol(target + strlen(directive), NULL, 10) : 0;
+}
+
 CUresult cuModuleLoadDataEx(CUmodule *out, const void *image, unsigned count, CUjit_option *options, void **values) {
     ENTER();
     REQUIRE(!count || (options && values));
     bool is_cubin = !memcmp(image, ELFMAG, SELFMAG);
-    const char *target = is_cubin ? NULL : strstr(image, ".target sm_");
-    REQUIRE(is_cubin || (target && strtol(target + strlen(".target sm_"), NULL, 10) <= standin.chip));
+    int target = is_cubin ? standin.chip : target_of_ptx(image);
+    REQUIRE(target && target <= standin.chip);
     *out = zeroed(sizeof **out);
+    (*out)->target = target;
     (is_cubin ? read_cubin : read_ptx)(*out, image);
     return CUDA_SUCCESS;
 }
 
+CUresult cuModuleLoadData(CUmodule *out, const void *image) {
+    return cuModuleLoadDataEx(out, image, 0, NULL, NULL);
+}
+
+CUresult cuModuleLoad(CUmodule *out, const char *path) {
+    enum { FILE_NOT_FOUND = 301 };
+    FILE *file = fopen(path, "rb");
+    if (!file) return (CUresult)FILE_NOT_FOUND;
+    long size = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : 0;
+    char *image = zeroed((size_t)MAX(size, 0) + SELFMAG);
+    bool is_read = size > 0 && fseek(file, 0, SEEK_SET) == 0 && fread(image, (size_t)size, 1, file) == 1;
+    fclose(file);
+    CUresult result = is_read ? cuModuleLoadData(out, image) : CUDA_ERROR_INVALID_IMAGE;
+    free(image);
+    return result;
+}
+
 CUresult cuModuleUnload(CUmodule module) {
+    free_variables(module);
     for (CUfunction function = module->functions, next; function; function = next) {
         next = function->next;
         free(function);
@@ -82,14 +107,6 @@ CUresult cuModuleGetFunction(CUfunction *out, CUmodule module, const char *name)
     return CUDA_ERROR_NOT_FOUND;
 }
 
-CUresult cuModuleGetGlobal(CUdeviceptr *out, size_t *out_size, CUmodule module, const char *name) {
-    ENTER();
-    if (strcmp(module->variable_name, name) != 0) return CUDA_ERROR_NOT_FOUND;
-    *out = (uintptr_t)&module->variable;
-    *out_size = sizeof module->variable;
-    return CUDA_SUCCESS;
-}
-
 CUresult cuModuleGetFunctionCount(unsigned *out, CUmodule module) {
     ENTER();
     *out = 0;
@@ -101,6 +118,18 @@ CUresult cuModuleEnumerateFunctions(CUfunction *out, unsigned count, CUmodule mo
     ENTER();
     for (CUfunction function = module->functions; function && count--; function = function->next) *out++ = function;
     return CUDA_SUCCESS;
+}
+
+/* The stand-in's kernels are its functions. */
+CUresult cuKernelGetFunction(CUfunction *out, CUkernel kernel) {
+    *out = (CUfunction)kernel;
+    return cuFuncLoad(*out);
+}
+
+CUresult cuFuncGetModule(CUmodule *out, CUfunction function) {
+    ENTER();
+    *out = function->module;
+    return *out ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult cuFuncLoad(CUfunction function) {
@@ -121,15 +150,31 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *out_offse
     return CUDA_SUCCESS;
 }
 
+int most_dynamic_shared(CUfunction function) {
+    return function->most_dynamic_shared ? function->most_dynamic_shared : 48 << 10;
+}
+
 CUresult cuFuncGetAttribute(int *out, CUfunction_attribute attribute, CUfunction function) {
-    *out = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024
-           : attribute == CU_FUNC_ATTRIBUTE_NUM_REGS            ? 16
-                                                                : 0;
+    switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: *out = 1024; break;
+    case CU_FUNC_ATTRIBUTE_NUM_REGS: *out = 16; break;
+    case CU_FUNC_ATTRIBUTE_PTX_VERSION: *out = function->module ? function->module->target : standin.chip; break;
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION: *out = standin.chip; break;
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: *out = most_dynamic_shared(function); break;
+    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: *out = function->carveout_plus_one - 1; break;
+    default: *out = 0;
+    }
     return cuFuncLoad(function);
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
-    REQUIRE(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0 && value <= 227 << 10);
+    if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
+        REQUIRE(value >= -1 && value <= 100);
+        function->carveout_plus_one = value + 1;
+    } else {
+        REQUIRE(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0 && value <= 227 << 10);
+        function->most_dynamic_shared = value;
+    }
     return cuFuncLoad(function);
 }
 

@@ -1,4 +1,5 @@
-/* A stand-in for the driver, cuBLAS, cuFFT and NVRTC, in one library, for one thread at a time.
+/* A stand-in for the driver, cuBLAS, cuFFT and NVRTC, in one library. Threads may call it at once, each
+ * with graphs and streams of its own.
  *
  * Device memory is the host's, and work runs inside the call that queues it. It compiles nothing: it reads kernels'
  * signatures from PTX, and knows by name what a few of them do. Its NVRTC takes PTX for source and gives it back. A
@@ -21,55 +22,96 @@ struct standin {
     CUresult start;             /* what cuInit gives */
     CUresult fault;             /* sticks, once the kernel named "fault" has run */
     char complaint[256];        /* the first */
+    uint64_t order_seed;        /* unless 0, a graph's nodes run in a random order that its edges allow */
+    _Atomic size_t links;       /* how often cuLinkComplete has assembled something */
+    /* Offered every kernel before the stand-in's own list. It says whether it ran it. */
+    bool (*run_kernel)(const struct CUgraphNode_st *node);
 };
 
-enum { MAX_PARAMETERS = 16, MAX_ARGUMENT_BYTES = 1088, MAX_EDGES = 16 };
+enum { MAX_PARAMETERS = 16, MAX_ARGUMENT_BYTES = 1088 };
 
 struct CUfunc_st {
     char name[128];
     bool waits; /* it has a griddepcontrol.wait */
     size_t parameter_count, offsets[MAX_PARAMETERS], sizes[MAX_PARAMETERS];
+    CUmodule module;
+    _Atomic int most_dynamic_shared; /* 0 until it is set */
+    _Atomic int carveout_plus_one;
     struct CUfunc_st *next;
+};
+
+struct standin_variable {
+    char name[128];
+    void *address;
+    size_t size;
+    struct standin_variable *next;
 };
 
 struct CUmod_st {
     bool is_cubin;
+    int target; /* as in 90 */
     CUfunction functions;
-    char variable_name[64]; /* it may have one, a .u32 */
-    uint32_t variable;
+    struct standin_variable *variables;
 };
 
-enum node_kind { KERNEL_NODE, COPY_NODE, HOST_NODE = 3, CHILD_NODE, EMPTY_NODE, CONDITIONAL_NODE = 13 };
+/* The driver's numbers. The kinds from SIGNAL_NODE to BATCH_NODE keep no parameters and do nothing. */
+enum node_kind {
+    KERNEL_NODE,
+    COPY_NODE,
+    MEMSET_NODE,
+    HOST_NODE,
+    CHILD_NODE,
+    EMPTY_NODE,
+    WAIT_NODE,
+    RECORD_NODE,
+    SIGNAL_NODE,
+    ALLOCATION_NODE = 10,
+    FREE_NODE,
+    BATCH_NODE,
+    CONDITIONAL_NODE
+};
+
+struct standin_edge {
+    CUgraphNode from;
+    bool programmatic;
+    CUgraphEdgeData data;
+};
 
 struct CUgraphNode_st {
     enum node_kind kind;
     CUgraph graph;
-    CUgraphNode next, origin; /* an executable's nodes are copies */
-    struct {
-        CUgraphNode from;
-        bool programmatic;
-    } edges[MAX_EDGES];
-    size_t edge_count;
+    CUgraphNode next;
+    uint64_t id, origin;        /* a node of a clone or an executable has the id of the one it was copied from */
+    struct standin_edge *edges; /* those that lead here, as they were added */
+    size_t edge_count, dependent_count;
+    size_t visit;        /* equals its graph's once a walk has been here */
+    CUgraphNode partner; /* during a copy or an update */
+    bool disabled, device_updatable;
 
     CUDA_KERNEL_NODE_PARAMS kernel;
     _Alignas(8) unsigned char arguments[MAX_ARGUMENT_BYTES];
     void *pointers[MAX_PARAMETERS];
     CUlaunchAttributeValue cooperative, cluster;
     CUDA_MEMCPY3D copy;
+    CUDA_MEMSET_NODE_PARAMS memset;
     CUDA_HOST_NODE_PARAMS host;
+    CUevent event;
     CUDA_CONDITIONAL_NODE_PARAMS conditional;
     CUgraph inner; /* the child, or the body */
 };
 
-/* Nodes are listed as they were added. Edges must follow that order, so it is also the one in which they run. */
+/* Nodes are listed as they were added. */
 struct CUgraph_st {
     CUgraphNode first, last;
-    size_t count;
-    bool is_body;
+    size_t count, visit;
+    uint64_t id;
+    bool is_body, is_child;
 };
 
 struct CUgraphExec_st {
     CUgraph graph;
+    uint64_t origin, flags;
+    CUgraphExec next;
 };
 
 struct CUstream_st {

@@ -55,8 +55,12 @@ CUresult cuEventDestroy(CUevent event) {
     return standin.fault;
 }
 
-CUresult cuEventRecord(CUevent event, CUstream stream) {
+void record_event(CUevent event) {
     event->time = rl_now_ns();
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+    record_event(event);
     return cuStreamSynchronize(stream);
 }
 
@@ -132,7 +136,7 @@ static CUresult submit(CUstream stream, const struct CUgraphNode_st *node) {
         return CUDA_SUCCESS;
     }
     CUgraphNode before = graph->last, added = append(graph, node);
-    return before ? add_edges(graph, &before, &added, NULL, 1) : CUDA_SUCCESS;
+    return before ? cuGraphAddDependencies(graph, &before, &added, NULL, 1) : CUDA_SUCCESS;
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra) {
@@ -146,8 +150,14 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
-    return submit(stream, &(struct CUgraphNode_st){.kind = COPY_NODE,
-                                                   .copy = {.dstDevice = to, .srcDevice = from, .WidthInBytes = size}});
+    CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .srcDevice = from,
+                          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .dstDevice = to,
+                          .WidthInBytes = size,
+                          .Height = 1,
+                          .Depth = 1};
+    return submit(stream, &(struct CUgraphNode_st){.kind = COPY_NODE, .copy = copy});
 }
 
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *user) {

@@ -9,7 +9,7 @@ static uint32_t conditions[4096];
 
 CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *out, CUgraph graph, CUcontext context,
                                         unsigned first_value, unsigned flags) {
-    static size_t made;
+    static _Atomic size_t made;
     ENTER();
     REQUIRE(graph && context == primary_context());
     uint32_t *value = &conditions[made++ % COUNT_OF(conditions)];
@@ -110,16 +110,53 @@ static void run_kernel(const struct CUgraphNode_st *node) {
     } known[] = {{"builtin_copy", copy},     {"builtin_fill", fill}, {"builtin_put", put},   {"builtin_stamp", stamp},
                  {"builtin_digest", digest}, {"decide", decide},     {"repeat", repeat},     {"add", add},
                  {"fault", fault},           {"store_at", store_at}, {"gemm", library_call}, {"fft", library_call}};
+    if (standin.run_kernel && standin.run_kernel(node)) return;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (!strncmp(node->kernel.func->name, known[i].prefix, strlen(known[i].prefix))) known[i].run(node->arguments);
 }
 
+/* ---- Other nodes ---- */
+
+static struct copy_end end_at(CUmemorytype type, uintptr_t base, size_t x, size_t y, size_t z, size_t pitch,
+                              size_t height) {
+    return (struct copy_end){type, as_address(base + (z * height + y) * pitch + x), pitch, pitch * height};
+}
+
+struct copy_end source_of(const CUDA_MEMCPY3D *copy) {
+    uintptr_t base = copy->srcMemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)copy->srcHost : copy->srcDevice;
+    return end_at(copy->srcMemoryType, base, copy->srcXInBytes, copy->srcY, copy->srcZ, copy->srcPitch,
+                  copy->srcHeight);
+}
+
+struct copy_end target_of(const CUDA_MEMCPY3D *copy) {
+    uintptr_t base = copy->dstMemoryType == CU_MEMORYTYPE_HOST ? (uintptr_t)copy->dstHost : copy->dstDevice;
+    return end_at(copy->dstMemoryType, base, copy->dstXInBytes, copy->dstY, copy->dstZ, copy->dstPitch,
+                  copy->dstHeight);
+}
+
+/* The stand-in's arrays have no bytes. */
+static void run_copy(const CUDA_MEMCPY3D *copy) {
+    struct copy_end from = source_of(copy), to = target_of(copy);
+    if (from.type == CU_MEMORYTYPE_ARRAY || to.type == CU_MEMORYTYPE_ARRAY) return;
+    for (size_t z = 0; z < copy->Depth; z++)
+        for (size_t y = 0; y < copy->Height; y++)
+            memcpy(to.first + z * to.slice + y * to.pitch, from.first + z * from.slice + y * from.pitch,
+                   copy->WidthInBytes);
+}
+
+static void run_memset(const CUDA_MEMSET_NODE_PARAMS *job) {
+    for (size_t y = 0; y < job->height; y++)
+        for (size_t x = 0; x < job->width; x++)
+            memcpy(as_address(job->dst + y * job->pitch + x * job->elementSize), &job->value, job->elementSize);
+}
+
 void run_node(const struct CUgraphNode_st *node) {
+    if (node->disabled) return;
     switch (node->kind) {
     case KERNEL_NODE: run_kernel(node); break;
-    case COPY_NODE:
-        memcpy(as_address(node->copy.dstDevice), as_address(node->copy.srcDevice), node->copy.WidthInBytes);
-        break;
+    case COPY_NODE: run_copy(&node->copy); break;
+    case MEMSET_NODE: run_memset(&node->memset); break;
+    case RECORD_NODE: record_event(node->event); break;
     case HOST_NODE: node->host.fn(node->host.userData); break;
     case CHILD_NODE: run_graph(node->inner); break;
     case CONDITIONAL_NODE:
@@ -127,10 +164,36 @@ void run_node(const struct CUgraphNode_st *node) {
              may = node->conditional.type == CU_GRAPH_COND_TYPE_WHILE)
             run_graph(node->inner);
         break;
-    case EMPTY_NODE: break;
+    default: break;
     }
 }
 
+/* ---- Order ---- */
+
+static size_t draw(size_t limit) {
+    static _Thread_local uint64_t draws;
+    uint64_t words[] = {standin.order_seed, standin.order_seed ? draws++ : 0};
+    return standin.order_seed ? (rl_mix_bytes(0, words, sizeof words) >> 32) % limit : 0;
+}
+
+static void run_after_dependencies(CUgraphNode node) {
+    if (node->visit == node->graph->visit) return;
+    node->visit = node->graph->visit;
+    for (size_t i = 0, first = node->edge_count ? draw(node->edge_count) : 0; i < node->edge_count; i++)
+        run_after_dependencies(node->edges[(first + i) % node->edge_count].from);
+    if (!standin.fault) run_node(node);
+}
+
+/* Each node that is drawn runs as soon as its edges allow, which is when a missing edge shows best. */
 void run_graph(CUgraph graph) {
-    for (CUgraphNode node = graph->first; node && !standin.fault; node = node->next) run_node(node);
+    CUgraphNode *nodes = zeroed((graph->count + 1) * sizeof(CUgraphNode));
+    size_t count = 0;
+    for (CUgraphNode node = graph->first; node; node = node->next) nodes[count++] = node;
+    graph->visit++;
+    for (size_t i = 0; i < count; i++) {
+        size_t drawn = i + draw(count - i);
+        run_after_dependencies(nodes[drawn]);
+        nodes[drawn] = nodes[i];
+    }
+    free(nodes);
 }
