@@ -43,6 +43,7 @@ static void read_ptx(CUmodule module, const char *text) {
         for (; (at = find(at, end, ".param")); at++) read_parameter(function, at);
     }
     read_variables(module, text);
+    module->text = memcpy(zeroed(strlen(text) + 1), text, strlen(text) + 1);
 }
 
 static void read_cubin(CUmodule module, const char *image) {
@@ -96,6 +97,7 @@ CUresult cuModuleUnload(CUmodule module) {
         next = function->next;
         free(function);
     }
+    free(module->text);
     free(module);
     return standin.fault;
 }

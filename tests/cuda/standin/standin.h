@@ -50,6 +50,7 @@ struct standin_variable {
 struct CUmod_st {
     bool is_cubin;
     int target; /* as in 90 */
+    char *text; /* unless it is a cubin */
     CUfunction functions;
     struct standin_variable *variables;
 };

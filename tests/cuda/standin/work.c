@@ -170,10 +170,12 @@ void run_node(const struct CUgraphNode_st *node) {
 
 /* ---- Order ---- */
 
+/* A new seed begins a new sequence. */
 static size_t draw(size_t limit) {
-    static _Thread_local uint64_t draws;
-    uint64_t words[] = {standin.order_seed, standin.order_seed ? draws++ : 0};
-    return standin.order_seed ? (rl_mix_bytes(0, words, sizeof words) >> 32) % limit : 0;
+    static _Thread_local uint64_t seed, draws;
+    if (seed != standin.order_seed) draws = 0;
+    seed = standin.order_seed;
+    return seed ? (rl_mix(rl_mix(0, seed), draws++) >> 32) % limit : 0;
 }
 
 static void run_after_dependencies(CUgraphNode node) {
