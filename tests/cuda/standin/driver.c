@@ -7,7 +7,7 @@ enum { MEMORY_BYTES = 1 << 30, MAX_CONTEXT_DEPTH = 8 };
 
 struct standin standin = {.version = OLDEST_DRIVER, .chip = 90, .gpus = 1};
 
-pthread_mutex_t *take_lock(void) {
+held_lock take_lock(void) {
     static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     pthread_mutex_lock(&lock);
     return &lock;

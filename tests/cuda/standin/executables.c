@@ -136,6 +136,7 @@ static enum difference pair_graphs(CUgraph old, CUgraph new, CUgraphNode *out_no
 static void take_from_partners(CUgraph graph) {
     for (CUgraphNode node = graph->first; node; node = node->next) {
         const struct CUgraphNode_st *new = node->partner;
+        if (!new) abort(); /* every node leads to an exit, and so was paired */
         if (node->kind == KERNEL_NODE) set_kernel(node, &new->kernel);
         node->cluster = new->cluster;
         node->copy = new->copy;

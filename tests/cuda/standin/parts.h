@@ -29,14 +29,16 @@ bool is_device_memory(const void *address, size_t size);
 void *allocate_variable(size_t size);
 void free_variable(void *address);
 
-pthread_mutex_t *take_lock(void);
+typedef pthread_mutex_t *held_lock;
 
-static inline void drop_lock(pthread_mutex_t **lock) {
+held_lock take_lock(void);
+
+static inline void drop_lock(held_lock *lock) {
     pthread_mutex_unlock(*lock);
 }
 
 /* Guards the lists that all threads share, until the end of the block. */
-#define LOCK() __attribute__((cleanup(drop_lock), unused)) pthread_mutex_t *held = take_lock()
+#define LOCK() held_lock held __attribute__((cleanup(drop_lock), unused)) = take_lock()
 
 #define REQUIRE(rule)                                                                                                  \
     if (!(rule)) return complain(__func__, #rule)
