@@ -10,7 +10,7 @@
 /* Keeping a version costs a clone, which a program that updates before every launch never gains back. */
 enum { FREE_UPDATES = 8, LAUNCHES_WORTH_A_CLONE = 8 };
 
-static void explain(struct follower *follower, const char *why) {
+void rl_follower_explain(struct follower *follower, const char *why) {
     snprintf(follower->report.why_not_served, sizeof follower->report.why_not_served, "%s", why);
 }
 
@@ -25,10 +25,14 @@ static reel_status pay_node(const struct follower *follower, const struct follow
     return rl_launch_finish(&launch, op, status);
 }
 
+static reel_status pay_in_context(const struct follower *follower, const struct followed_node *node) {
+    RETURN_IN_CONTEXT(follower->reel.import.allocations.gpu, QUEUES_ONLY, pay_node(follower, node));
+}
+
 void rl_follower_pay(struct follower *follower) {
     for (size_t i = 0; i < follower->nodes.count; i++) {
         struct followed_node *node = rl_followed_node_at(follower, i);
-        reel_status status = node->is_owed ? pay_node(follower, node) : REEL_OK;
+        reel_status status = node->is_owed ? pay_in_context(follower, node) : REEL_OK;
         if (status != REEL_OK)
             follower->unpaid = status == REEL_OUT_OF_MEMORY ? CUDA_ERROR_OUT_OF_MEMORY : rl_driver_last_failure();
         node->is_owed = false;
@@ -62,13 +66,12 @@ static void drop_version(struct follower *follower) {
 }
 
 void rl_follower_stop(struct follower *follower, const char *why) {
-    if (!follower->has_stopped) explain(follower, why);
+    if (!follower->has_stopped) rl_follower_explain(follower, why);
     follower->has_stopped = true;
     drop_version(follower);
 }
 
-void rl_follower_end(struct follower *follower, const char *why, bool waits) {
-    if (why) rl_follower_stop(follower, why);
+void rl_follower_end(struct follower *follower, bool waits) {
     follower->has_stopped = true;
     drop_version(follower);
     if (waits && follower->must_wait) (void)rl_cu.EventSynchronize(follower->last_launch);
@@ -90,7 +93,7 @@ static reel_status keep_version(struct follower *follower, CUgraph graph, bool i
     follower->clone = clone;
     follower->has_source_nodes = is_source;
     follower->launches_unserved = 0;
-    explain(follower, "");
+    rl_follower_explain(follower, "");
     return REEL_OK;
 }
 
@@ -141,8 +144,9 @@ void rl_follower_note_update(struct follower *follower, CUgraph graph, bool is_s
     if (follower->has_stopped) return;
     drop_version(follower);
     if (!is_worth_it)
-        explain(follower, "the program updates it too often for an import to pay. Remedy: patch the nodes that change "
-                          "with cudaGraphExecKernelNodeSetParams, or keep their values on the device");
+        rl_follower_explain(
+            follower, "the program updates it too often for an import to pay. Remedy: patch the nodes that change "
+                      "with cudaGraphExecKernelNodeSetParams, or keep their values on the device");
     else if (keep_version(follower, graph, is_source) != REEL_OK)
         rl_follower_stop(follower, rl_cause());
 }

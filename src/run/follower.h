@@ -61,13 +61,15 @@ struct follower {
 
 /* For a zeroed one with `exec`, `source` and `flags`. */
 void rl_follower_begin(struct follower *follower);
+/* Gives the report a reason why Reel does not serve. */
+void rl_follower_explain(struct follower *follower, const char *why);
 /* The program's executable serves from now on, and the report gives the reason. */
 void rl_follower_stop(struct follower *follower, const char *why);
 /* It serves until the next import. */
 void rl_follower_hand_back(struct follower *follower);
 void rl_follower_pay(struct follower *follower);
 /* Stops, and destroys what belongs to the context. With `waits`, no launch of Reel's executable is left running. */
-void rl_follower_end(struct follower *follower, const char *why, bool waits);
+void rl_follower_end(struct follower *follower, bool waits);
 /* The program's executable has taken the update. */
 void rl_follower_note_update(struct follower *follower, CUgraph graph, bool is_source);
 

@@ -37,7 +37,7 @@ CUresult cuGraphExecDestroy(CUgraphExec exec) {
     struct follower *follower = rl_follower_enter(exec);
     if (follower) {
         for (size_t i = 0; i < follower->nodes.count; i++) rl_followed_node_at(follower, i)->is_owed = false;
-        rl_follower_end(follower, NULL, false);
+        rl_follower_end(follower, false);
         rl_follower_remove(follower);
     }
     return rl_real.cuGraphExecDestroy(exec);
@@ -74,9 +74,7 @@ CUresult cuGraphDestroyNode(CUgraphNode node) {
 static CUresult launch(CUgraphExec exec, CUstream stream) {
     struct follower *follower = rl_follower_enter(exec);
     if (!follower) return rl_real.cuGraphLaunch(exec, stream);
-    bool is_plain = follower->has_stopped && !follower->must_wait && !follower->unpaid;
-    CUresult result = is_plain ? rl_real.cuGraphLaunch(exec, stream) : rl_follower_launch(follower, stream);
-    follower->report.launches += is_plain && result == CUDA_SUCCESS;
+    CUresult result = rl_follower_launch(follower, stream);
     rl_follower_leave(follower);
     return result;
 }

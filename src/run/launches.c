@@ -2,6 +2,7 @@
 #include "run/follower.h"
 #include "run/frees.h"
 #include "run/guest.h"
+#include "run/hooks.h"
 #include "run/process.h"
 
 /* An import costs as much as some dozens of launches gain, so a graph must first show that it is launched often. Each
@@ -103,7 +104,7 @@ static reel_status advance(struct follower *follower) {
 static CUresult launch_in_turn(struct follower *follower, CUstream stream) {
     CUgraphExec exec = follower->reel.exec ? follower->reel.exec : follower->exec;
     CUresult result = follower->must_wait ? rl_cu.StreamWaitEvent(stream, follower->last_launch, 0) : CUDA_SUCCESS;
-    if (result == CUDA_SUCCESS) result = follower->unpaid ? follower->unpaid : rl_cu.GraphLaunch(exec, stream);
+    if (result == CUDA_SUCCESS) result = follower->unpaid ? follower->unpaid : rl_real.cuGraphLaunch(exec, stream);
     if (result != CUDA_SUCCESS) return result;
     follower->must_wait = false;
     follower->last_was_served = exec != follower->exec;
@@ -130,9 +131,11 @@ static reel_status check_stream(const struct follower *follower, CUstream stream
 
 /* In a capture nothing runs, and a stream that the driver refuses gets the driver's own answer. */
 CUresult rl_follower_launch(struct follower *follower, CUstream stream) {
-    if (is_capturing(stream)) {
+    if (follower->has_stopped && !*follower->report.why_not_served)
+        rl_follower_explain(follower, "the program released or reset its context");
+    if ((!follower->has_stopped || follower->must_wait) && is_capturing(stream)) {
         rl_follower_pay(follower);
-        return rl_cu.GraphLaunch(follower->exec, stream);
+        return rl_real.cuGraphLaunch(follower->exec, stream);
     }
     if (!follower->has_stopped && (check_stream(follower, stream) != REEL_OK || advance(follower) != REEL_OK))
         rl_follower_stop(follower, rl_cause());

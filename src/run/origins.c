@@ -82,11 +82,15 @@ void rl_note_module_of(CUlibrary library, CUmodule module) {
 }
 
 /* Drivers have this call from CUDA 12.5 on. */
-static CUlibrary library_of(CUkernel kernel) {
-    CUresult (*get_library)(CUlibrary *, CUkernel);
-    CUlibrary library = NULL;
-    void *address = dlsym(dlopen(REAL_DRIVER, RTLD_NOW), "cuKernelGetLibrary");
+static CUresult (*get_library)(CUlibrary *out, CUkernel kernel);
+
+__attribute__((constructor)) static void find_get_library(void) {
+    void *driver = dlopen(REAL_DRIVER, RTLD_NOW), *address = driver ? dlsym(driver, "cuKernelGetLibrary") : NULL;
     memcpy(&get_library, &address, sizeof address);
+}
+
+static CUlibrary library_of(CUkernel kernel) {
+    CUlibrary library = NULL;
     return kernel && get_library && get_library(&library, kernel) == CUDA_SUCCESS ? library : NULL;
 }
 

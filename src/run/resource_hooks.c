@@ -93,9 +93,7 @@ CUresult cuLibraryUnload(CUlibrary library) {
 /* ---- Contexts ---- */
 
 static void end_if_on(struct follower *follower, void *device) {
-    bool has_served = follower->report.served_launches > 0;
-    if (follower->device == *(CUdevice *)device)
-        rl_follower_end(follower, has_served ? NULL : "the program released or reset its context", true);
+    if (follower->device == *(CUdevice *)device) rl_follower_end(follower, true);
 }
 
 /* The driver does not tell whether a release is the last, which resets the context. */
