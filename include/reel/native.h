@@ -2,8 +2,8 @@
  * Native handles are the driver's, in the primary context; a wrapper never owns one. Only a shared
  * stream gives out its handle, and a wrapped one is shared. A capture of a shared stream takes in the
  * raw work queued on it, and a step on one queues each op at once.
- * Only importing a graph and wrapping a kernel block, to compile and load, and a capture records only reel_native. On
- * the CPU device, all but reel_buffer_wrap are REEL_UNSUPPORTED. */
+ * Only importing a graph and wrapping a kernel block, to compile and load, and a capture records only the native ops.
+ * On the CPU device, all but reel_buffer_wrap are REEL_UNSUPPORTED. */
 #ifndef REEL_NATIVE_H
 #define REEL_NATIVE_H
 
@@ -20,6 +20,11 @@ typedef reel_status (*reel_native_body)(void *native_stream, void *const *addres
  * keep their order among themselves, and with no accesses nothing moves past one. In a capture the body gets a
  * private stream, and the graph keeps what it queued. In a step the ops so far are launched first. */
 reel_status reel_native(reel_stream stream, reel_native_body body, void *user, const reel_arg *accesses, size_t count);
+/* The same, on your word that the driver can capture `body`, and that its work shares nothing but the accesses with
+ * other ops: no workspace, handle's state or communicator. Only those order it, and a step takes it in as a capture
+ * does, by running the body on a private stream in each round. */
+reel_status reel_native_pure(reel_stream stream, reel_native_body body, void *user, const reel_arg *accesses,
+                             size_t count);
 /* The CUcontext, CUstream, CUevent, CUmodule or CUfunction behind a handle. It stays Reel's. */
 reel_status reel_get_native(uint64_t id, void **out);
 /* Its CUgraph and CUgraphExec, good until it changes. One `out` may be NULL. An empty graph has none.

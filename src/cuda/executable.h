@@ -112,6 +112,10 @@ reel_status rl_patch_node(struct cuda_executable *executable, size_t index, cons
 reel_status rl_prepare_calls(const struct builder *builder, size_t begin, size_t end);
 reel_status rl_add_call(const struct builder *builder, size_t index, struct insertion_point *entry);
 reel_status rl_patch_call(struct cuda_executable *executable, struct node_state *state, const struct op *op);
+/* These are called under the lock of the op's graph. Only a step patches one. */
+reel_status rl_add_native(const struct builder *builder, size_t index, struct insertion_point *entry);
+reel_status rl_patch_native(const struct cuda_executable *executable, const struct node_state *state,
+                            const struct op *op);
 
 /* ---- conditions.c ---- */
 

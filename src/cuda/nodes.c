@@ -127,7 +127,7 @@ static reel_status add_op(const struct builder *builder, size_t index, struct in
     case OP_GEMM:
     case OP_FFT: return rl_add_call(builder, index, entry);
     case OP_CALL: return add_host_call(builder->executable, entry, op->bytes);
-    case OP_NATIVE: return WITH_FOREIGN(rl_foreign_of(op), rl_add_child(entry, rl_foreign_of(op)->graph));
+    case OP_NATIVE: return WITH_FOREIGN(rl_foreign_of(op), rl_add_native(builder, index, entry));
     case OP_WHILE: return rl_add_while(builder, index, entry);
     default: return rl_add_switch(builder, index, entry);
     }
@@ -188,6 +188,7 @@ reel_status rl_patch_node(struct cuda_executable *executable, size_t index, cons
         return CU(GraphExecHostNodeSetParams, state->exec, state->tail.node, &call);
     case OP_GEMM:
     case OP_FFT: return rl_patch_call(executable, state, op);
+    case OP_NATIVE: return WITH_FOREIGN(rl_foreign_of(op), rl_patch_native(executable, state, op));
     case OP_SWITCH:
     case OP_WHILE: return rl_patch_condition(executable, state, op);
     default: return FAIL(REEL_UNSUPPORTED, "a %s cannot be patched", rl_op_name(op));

@@ -1,6 +1,6 @@
-/* Library calls in a graph. Each is captured alone, so that a capture broken from outside costs only that call. Nearly
- * all come out as a line of kernels, which is copied into the graph so that the next kernel can start early; anything
- * else becomes a child graph. */
+/* Library calls and native ops in a graph. Each call is captured alone, so that a capture broken from outside costs
+ * only that call. Nearly all come out as a line of kernels, which is copied into the graph so that the next kernel can
+ * start early; anything else becomes a child graph. */
 #include "base/hash.h"
 #include "cuda/executable.h"
 
@@ -149,4 +149,22 @@ reel_status rl_patch_call(struct cuda_executable *executable, struct node_state 
     if (captured.graph) (void)rl_cu.GraphDestroy(captured.graph);
     rl_vendor_finish(executable->gpu, &call);
     return status;
+}
+
+/* ---- Native ops ---- */
+
+/* It is always a child graph, which also holds the user objects that its library may have attached. */
+reel_status rl_add_native(const struct builder *builder, size_t index, struct insertion_point *entry) {
+    struct captured captured = {.graph = rl_foreign_of(&builder->ops[index])->graph};
+    if (builder->only_on) TRY(look_at(builder->executable->gpu, &captured));
+    builder->executable->states[index].signature = captured.signature;
+    return rl_add_child(entry, captured.graph);
+}
+
+reel_status rl_patch_native(const struct cuda_executable *executable, const struct node_state *state,
+                            const struct op *op) {
+    struct captured captured = {.graph = rl_foreign_of(op)->graph};
+    TRY(look_at(executable->gpu, &captured));
+    if (!captured.signature || captured.signature != state->signature) return does_not_fit();
+    return CU(GraphExecChildGraphNodeSetParams, state->exec, state->tail.node, captured.graph);
 }

@@ -106,8 +106,9 @@ struct call_op {
 };
 
 struct native_op {
-    void *graph;              /* the device's */
-    uint64_t is_new_raw_work; /* its nodes are planned when its capture ends */
+    void *graph;     /* the device's */
+    uint64_t number; /* of the object that keeps it, since a step compares ops whose graphs are gone */
+    uint64_t is_new; /* it was captured for this very recording, whose end plans its nodes */
 };
 
 struct switch_op {

@@ -60,7 +60,6 @@ reel_status rl_draft_listed(struct draft *draft, struct device *device, enum op_
     size_t byte_count = kind == OP_CALL ? sizeof(struct call_op) : sizeof(struct native_op);
     TRY(rl_draft_begin_large(draft, kind, call, byte_count, 2 * count + 1, 0));
     for (size_t i = 0; i < count; i++) TRY(rl_draft_argument(draft, device, rl_arg(&accesses[i]), i + 1, NOWHERE));
-    rl_draft_token(draft, TOKEN_HOST_ORDER);
     if (count == 0) draft->op.flags = OP_BARRIER;
     return REEL_OK;
 }

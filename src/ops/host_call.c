@@ -7,6 +7,7 @@ static UNLOCKS reel_status call_host(struct stream *stream, void (*function)(voi
     struct draft draft;
     reel_status status = rl_draft_listed(&draft, stream->object.device, OP_CALL, "reel_call", accesses, count);
     if (status == REEL_OK) {
+        rl_draft_token(&draft, TOKEN_HOST_ORDER);
         *(struct call_op *)draft.op.bytes = (struct call_op){function, user};
         status = rl_submit(stream, &draft.op);
     }

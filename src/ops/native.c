@@ -1,5 +1,5 @@
-/* A user's own op. Eagerly its body queues on the stream itself. In a capture it queues on a private stream that the
- * driver captures, and the op keeps that graph. */
+/* A user's own op. Eagerly its body queues on the stream itself. In a capture, and in a step if it is pure, it
+ * queues on a private stream that the driver captures, and the op keeps that graph. */
 #include "runtime/graph/native.h"
 #include "base/callback.h"
 #include "ops/draft.h"
@@ -9,6 +9,7 @@ struct native_call {
     reel_native_body body;
     void *user, *native_stream;
     void **addresses;
+    bool is_pure;
 };
 
 static reel_status call_body(void *user) {
@@ -52,6 +53,10 @@ static UNLOCKS reel_status run_eagerly(struct stream *stream, const struct op *o
     return rl_end_turn(stream, &ticket, status);
 }
 
+static bool records(const struct stream *stream, const struct native_call *call) {
+    return rl_is_capturing(stream) || (call->is_pure && rl_is_recording(stream));
+}
+
 static UNLOCKS reel_status record(struct stream *stream, struct op *op, struct native_call *call) {
     struct device *device = stream->object.device;
     struct native_op *native = op->bytes;
@@ -59,12 +64,13 @@ static UNLOCKS reel_status record(struct stream *stream, struct op *op, struct n
     TRY(UNLOCKED(device, capture_body(device->backend, mode, call, &native->graph)));
     if (!native->graph) return REEL_OK;
     struct resource *kept;
-    TRY(rl_native_graph_adopt(device, native->graph, &kept));
+    TRY(rl_native_graph_adopt(device, native, &kept));
     op->keeps = kept;
-    /* Another thread may have ended the capture meanwhile, and a step cannot hold a native op. */
+    native->is_new = true;
+    /* Another thread may have ended the capture or the step meanwhile. */
     reel_status status = rl_stream_admit(stream);
     if (status == REEL_OK)
-        status = rl_is_capturing(stream) ? rl_submit_admitted(stream, op) : rl_queue_admitted(stream, op);
+        status = records(stream, call) ? rl_submit_admitted(stream, op) : rl_queue_admitted(stream, op);
     op->keeps = NULL;
     rl_drop(kept);
     return status;
@@ -72,7 +78,7 @@ static UNLOCKS reel_status record(struct stream *stream, struct op *op, struct n
 
 static UNLOCKS reel_status queue_or_record(struct stream *stream, struct op *op, struct native_call *call) {
     TRY(rl_stream_admit(stream));
-    return rl_is_capturing(stream) ? record(stream, op, call) : run_eagerly(stream, op, call);
+    return records(stream, call) ? record(stream, op, call) : run_eagerly(stream, op, call);
 }
 
 static UNLOCKS reel_status submit(struct stream *stream, struct op *op, struct native_call *call) {
@@ -87,19 +93,30 @@ static UNLOCKS reel_status submit(struct stream *stream, struct op *op, struct n
     return status;
 }
 
-static UNLOCKS reel_status native(struct stream *stream, reel_native_body body, void *user, const reel_arg *accesses,
-                                  size_t count) {
+static UNLOCKS reel_status native(struct stream *stream, const char *name, struct native_call call,
+                                  const reel_arg *accesses, size_t count) {
+    reel_native_body body = call.body;
     TRY(NOT_NULL(body));
     TRY(rl_check_native(stream->object.device));
     struct draft draft;
-    reel_status status = rl_draft_listed(&draft, stream->object.device, OP_NATIVE, "reel_native", accesses, count);
-    if (status == REEL_OK) status = submit(stream, &draft.op, &(struct native_call){body, .user = user});
+    reel_status status = rl_draft_listed(&draft, stream->object.device, OP_NATIVE, name, accesses, count);
+    if (status == REEL_OK && !call.is_pure) rl_draft_token(&draft, TOKEN_HOST_ORDER);
+    if (status == REEL_OK) status = submit(stream, &draft.op, &call);
     free(draft.spill);
     return status;
 }
 
 reel_status reel_native(reel_stream stream, reel_native_body body, void *user, const reel_arg *accesses, size_t count) {
+    struct native_call what = {body, .user = user};
     struct call call;
     struct stream *self = rl_enter_op(&call, __func__, stream);
-    return rl_leave(&call, self ? native(self, body, user, accesses, count) : call.status);
+    return rl_leave(&call, self ? native(self, __func__, what, accesses, count) : call.status);
+}
+
+reel_status reel_native_pure(reel_stream stream, reel_native_body body, void *user, const reel_arg *accesses,
+                             size_t count) {
+    struct native_call what = {body, user, .is_pure = true};
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? native(self, __func__, what, accesses, count) : call.status);
 }

@@ -19,7 +19,7 @@ static struct capture *capture_of(const struct stream *stream) {
 }
 
 reel_native_mode rl_capture_native_mode(const struct stream *stream) {
-    return capture_of(stream)->options.native_mode;
+    return capture_of(stream) ? capture_of(stream)->options.native_mode : REEL_NATIVE_RELAXED;
 }
 
 static reel_status record(struct stream *stream, const struct op *ops, size_t count, struct object *graph) {
@@ -58,7 +58,7 @@ static reel_status check_thread_can_end_raw_work(const struct stream *stream) {
 /* Raw work declares nothing, so nothing moves past it. */
 static UNLOCKS reel_status end_raw_work(struct stream *stream) {
     struct device *device = stream->object.device;
-    struct native_op raw = {.is_new_raw_work = true};
+    struct native_op raw = {.is_new = true};
     TRY(UNLOCKED(device, device->backend->native->capture_end(stream->timeline->queue, &raw.graph)));
     if (!raw.graph) return REEL_OK;
     struct op op;
@@ -173,14 +173,14 @@ static reel_status check_can_end(const struct stream *stream) {
 }
 
 /* Without REEL_PLAN_INFER its nodes keep their order, and only start early. */
-static UNLOCKS reel_status plan_raw_work(struct device *device, const struct capture *capture) {
+static UNLOCKS reel_status plan_native_work(struct device *device, const struct capture *capture) {
     uint32_t switches = capture->options.plan;
     struct planning planning = rl_planning(device, switches | (switches & REEL_PLAN_INFER ? 0 : REEL_PLAN_NO_BRANCHES));
     for (size_t i = 0; i < capture->recording.ops.count; i++) {
         const struct op *op = &capture->recording.ops.items[i];
         struct native_op *native = op->bytes;
-        if (op->kind != OP_NATIVE || !native->is_new_raw_work) continue;
-        native->is_new_raw_work = false;
+        if (op->kind != OP_NATIVE || !native->is_new) continue;
+        native->is_new = false;
         if (planning.policy.early_start || planning.policy.lanes > 1)
             TRY(UNLOCKED(device, device->backend->native->graph_improve(device->backend, native->graph, &planning)));
     }
@@ -195,7 +195,7 @@ static UNLOCKS reel_status make_graph(struct stream *stream, struct capture *cap
     if (recorder->open_spans)
         return FAIL(REEL_CAPTURE_FAILED, "%zu of the capture's spans were not ended on %s", recorder->open_spans,
                     rl_title(&stream->object).text);
-    if (stream->timeline->shared) TRY(plan_raw_work(stream->object.device, capture));
+    TRY(plan_native_work(stream->object.device, capture));
     struct recording recording = capture->recording;
     capture->recording = (struct recording){0};
     struct graph_origin origin = {.bytes_held = rl_pool_bytes(recorder->scratch) + recorder->upload_bytes};

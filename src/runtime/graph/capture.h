@@ -5,7 +5,7 @@
 
 #include "runtime/stream/stream.h"
 
-/* The stream is capturing. */
+/* Relaxed outside a capture. */
 reel_native_mode rl_capture_native_mode(const struct stream *stream);
 
 #endif

@@ -114,6 +114,7 @@ static void *const parameters[] = {&nowhere};
     X(reel_graph_bind, FIRST(graph, GRAPH), PART(0), PART(1)) \
     X(reel_graph_get_info, FIRST(graph, GRAPH), OUT(reel_graph_info)) \
     X(reel_graph_dot, FIRST(graph, GRAPH), OUT(char *)) \
+    X(reel_graph_explain, FIRST(graph, GRAPH), OUT(char *)) \
     X(reel_graph_profile, S, ALSO(graph, GRAPH), OUT(char *)) \
     X(reel_span_begin, S, P("span")) \
     X(reel_span_end, S) \
@@ -131,6 +132,9 @@ static void *const parameters[] = {&nowhere};
     X(reel_pipeline_push, FIRST(pipeline, PIPELINE), NULL, 0) \
     X(reel_pipeline_pop, FIRST(pipeline, PIPELINE), 0, MAYBE_OUT(void *)) \
     X(reel_native, S, P(queue_nothing), NULL, ACCESS(reel_in(PART(0)))) \
+    X(reel_native_pure, S, P(queue_nothing), NULL, ACCESS(reel_in(PART(0)))) \
+    X(reel_graph_import, D, NULL, NULL, OUT(reel_graph)) \
+    X(reel_graph_update, FIRST(graph, GRAPH), NULL) \
     X(reel_get_native, ANY(NEEDED), OUT(void *)) \
     X(reel_graph_get_native, FIRST(graph, GRAPH), OUT(void *), NULL) \
     X(reel_device_make_current, D) \
