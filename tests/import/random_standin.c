@@ -3,7 +3,7 @@
 
 #include "cuda/rig.h"
 
-enum { STRUCTURE_SEEDS = 150, BYTES_SEEDS = 80, SEEDS_TO_CATCH = 300 };
+enum { STRUCTURE_SEEDS = 200, BYTES_SEEDS = 60, SEEDS_TO_CATCH = 300 };
 
 static struct machine machine;
 static struct worker worker;
@@ -123,6 +123,20 @@ static bool start_early(const struct round *round, CUgraphNode from, CUgraphNode
            remove_edge(to, *edge) && add_edge(from, to, &early);
 }
 
+/* The edge goes from the writer of a layer's weights to a layer that reads them before its wait. */
+static bool hasten_prologue(const struct round *round, CUgraphNode from, CUgraphNode to,
+                            const struct standin_edge *edge) {
+    const struct step *writer = &round->program->steps[step_of(round, from)];
+    const struct step *layer = &round->program->steps[step_of(round, to)];
+    if (!has_own_wait(layer) || !layer->programmatic || !slices_overlap(writer->to, layer->extra)) return false;
+    return start_early(round, from, to, edge);
+}
+
+static bool widen_grid(const struct round *round, CUgraphNode from, CUgraphNode to, const struct standin_edge *edge) {
+    (void)round, (void)from, (void)edge;
+    return to->kind == KERNEL_NODE && to->kernel.gridDimX++;
+}
+
 static bool damage_first_pair(const struct round *round, const struct flat_graph *flat) {
     FOR_EACH_STEP(later, flat->present) FOR_EACH_STEP(earlier, flat->present & (STEP(later) - 1)) {
         CUgraphNode from = flat->nodes[earlier], to = flat->nodes[later];
@@ -154,7 +168,9 @@ TEST(each_rule_of_structure_notices_its_damage) {
                  {make_given_edge_full, "the given programmatic edge"},
                  {swap_code_of_producer, "has other code"},
                  {start_early, "which is no early copy"},
-                 {start_early, "which has no PTX"}};
+                 {start_early, "which has no PTX"},
+                 {hasten_prologue, "reads before its wait"},
+                 {widen_grid, "launched in another way"}};
     begin();
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         present_damage = cases[i].apply;

@@ -200,7 +200,7 @@ static bool check_new_edges(const struct comparison *both, size_t index) {
         if (!is_early_copy(node))
             return fail(both->round->worker, "a new programmatic edge leads into step %zu, which is no early copy",
                         index);
-        if (from >= 0 && is_withheld(&all[from]))
+        if (from >= 0 && is_untraceable(both->round, (size_t)from))
             return fail(both->round->worker, "step %zu starts early behind step %d, which has no PTX", index, from);
     }
     return true;
@@ -229,8 +229,8 @@ bool check_structure(const struct round *round, CUgraph edited, struct gains *ga
     find_touched(round->program, both.touched);
     NEED(flatten(round, round->given, &both.given) && flatten(round, edited, &both.edited));
     FOR_EACH_STEP(i, both.given.present) {
-        NEED(check_launch(&both, i) && check_given_edges(&both, i) && check_new_edges(&both, i));
-        NEED(check_order(&both, i));
+        NEED(check_launch(&both, i) && check_given_edges(&both, i));
+        NEED(check_order(&both, i) && check_new_edges(&both, i));
     }
     return true;
 }
