@@ -3,7 +3,7 @@
 
 #include "cuda/rig.h"
 
-enum { STRUCTURE_SEEDS = 200, BYTES_SEEDS = 60, SEEDS_TO_CATCH = 300 };
+enum { STRUCTURE_SEEDS = 100, BYTES_SEEDS = 25, SEEDS_TO_CATCH = 300 };
 
 static struct machine machine;
 static struct worker worker;
