@@ -8,6 +8,11 @@ install(DIRECTORY include/reel TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 if(TARGET reel_command)
     install(TARGETS reel_command)
+    # The library of `reel run` has the driver's soname. In the library folder itself, ldconfig would link libcuda.so.1
+    # to it for every program.
+    install(TARGETS reel_run LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/reel)
+    file(RELATIVE_PATH run_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/reel)
+    target_compile_definitions(reel_command PRIVATE INSTALLED_LIBRARY_FOLDER="${run_from_bin}")
 endif()
 
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/reel)

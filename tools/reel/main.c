@@ -13,19 +13,24 @@ enum { EXIT_USAGE = 2 };
 static const char help[] =
     "usage: reel info [--json]\n"
     "       reel inspect [--json] [--kernel NAME]... [FLAG]... FILE\n"
+    "       reel run [--report] [--wait] [--] PROGRAM [ARGUMENT]...\n"
     "\n"
     "  info           List the devices, the driver and the libraries, and say whether early start is available.\n"
     "  inspect        List the kernels of CUDA source, PTX, a cubin or a fatbin, with their parameters, what each "
     "reads\n"
     "                 and writes through them, and whether it can start early. Source and PTX need no GPU.\n"
+    "  run            Run an unmodified CUDA program, and replay its graphs through Reel.\n"
     "\n"
     "  --json         Print one JSON object.\n"
     "  --kernel NAME  Instantiate a template kernel of the source, as in 'scale<float>'.\n"
     "  FLAG           For the source: -D NAME[=VALUE], -U NAME, -I FOLDER, -std=STANDARD or --use_fast_math.\n"
+    "  --report       At the program's exit, print to standard error what was done to each graph.\n"
+    "  --wait         Let a graph's first launch wait for the compiler, so that Reel serves every launch.\n"
     "  --help, -h     Print this text.\n"
     "  --version      Print Reel's version.\n"
     "\n"
-    "The exit code is 0 on success, 1 on a failure, and 2 on a mistake in the arguments.\n";
+    "The exit code is 0 on success, 1 on a failure, and 2 on a mistake in the arguments. With run it is the\n"
+    "program's, or 127 if the program is not found, or 126 if it cannot be executed.\n";
 
 struct arguments {
     struct request request;
@@ -64,16 +69,28 @@ static int read_pair(struct arguments *arguments, const char *option, const char
     return value ? 0 : complain("\"%s\" needs a value", option);
 }
 
+static bool is_run(const struct arguments *arguments) {
+    return arguments->subcommand && !strcmp(arguments->subcommand, "run");
+}
+
+/* The words from the program's name on are the program's. */
 static int read_words(struct arguments *arguments, char **words) {
     int failed = 0;
-    for (bool has_options = true; !failed && *words; words++) {
+    for (bool has_options = true; !failed && *words && !arguments->request.program; words++) {
         const char *word = *words;
-        if (!has_options || word[0] != '-')
+        bool is_operand = !has_options || word[0] != '-';
+        if (is_operand && is_run(arguments))
+            arguments->request.program = words;
+        else if (is_operand)
             failed = read_operand(arguments, word);
         else if (!strcmp(word, "--"))
             has_options = false;
         else if (!strcmp(word, "--json"))
             arguments->request.json = true;
+        else if (!strcmp(word, "--report"))
+            arguments->request.report = true;
+        else if (!strcmp(word, "--wait"))
+            arguments->request.wait = true;
         else if (!strcmp(word, "--help") || !strcmp(word, "-h"))
             arguments->help = true;
         else if (!strcmp(word, "--version"))
@@ -88,10 +105,18 @@ static int read_words(struct arguments *arguments, char **words) {
     return failed;
 }
 
+static int check_run(const struct arguments *arguments) {
+    if (arguments->request.json || arguments->flag_count || arguments->kernel_count)
+        return complain("run takes no options but --report and --wait");
+    return arguments->request.program ? 0 : complain("run needs a program");
+}
+
 static int check_subcommand(const struct arguments *arguments) {
     const char *name = arguments->subcommand;
     if (arguments->help || arguments->version) return 0;
-    if (!name) return complain("give a subcommand: info or inspect");
+    if (!name) return complain("give a subcommand: info, inspect or run");
+    if (is_run(arguments)) return check_run(arguments);
+    if (arguments->request.report || arguments->request.wait) return complain("only run takes --report and --wait");
     if (!strcmp(name, "inspect")) return arguments->request.path ? 0 : complain("inspect needs a file");
     if (strcmp(name, "info") != 0) return complain("there is no subcommand \"%s\"", name);
     if (arguments->request.path || arguments->flag_count || arguments->kernel_count)
@@ -105,6 +130,8 @@ static int run(const struct arguments *arguments) {
         printf("%s", help);
     else if (arguments->version)
         printf("reel %s\n", reel_version());
+    else if (is_run(arguments))
+        run_program(&arguments->request);
     else
         code = (arguments->request.path ? run_inspect : run_info)(&arguments->request);
     if (fflush(stdout) != 0 || ferror(stdout)) return complain("the output cannot be written: %s", strerror(errno));
