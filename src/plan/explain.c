@@ -101,6 +101,7 @@ static void print_summary(const struct explanation *e, const char *indent, struc
     rl_text_print(out, "%sKernels that start early: %zu.\n", indent, e->early_starts);
     rl_text_print(out, "%sNodes on the longest path: %zu as given, and %zu as planned, in %zu lane%s.\n", indent,
                   e->given_length, e->planned_length, e->lanes, e->lanes == 1 ? "" : "s");
+    if (e->has_special_edges) rl_text_print(out, "%sA path ends at each programmatic edge that was given.\n", indent);
     if (e->lowered) rl_text_print(out, "%sMemsets and copies that run as kernels: %zu.\n", indent, e->lowered);
 }
 

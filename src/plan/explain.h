@@ -17,8 +17,9 @@ struct explanation {
     /* The most nodes on one path: as they were given, and as planned. */
     size_t given_length, planned_length;
     ARRAY(struct finding) findings;
-    struct map places; /* of the findings, by a hash of their words; each is the index plus 1 */
-    bool is_unchanged; /* some graph runs as it was given, and its nodes are not counted */
+    struct map places;      /* of the findings, by a hash of their words; each is the index plus 1 */
+    bool has_special_edges; /* which those lengths leave out */
+    bool is_unchanged;      /* some graph runs as it was given, and its nodes are not counted */
     bool failed;
 };
 

@@ -18,6 +18,20 @@ else()
     reel_add_suite(interop_cuda echo "SKIP interop: the toolkit's headers are not installed")
 endif()
 
+# A runtime API program, whose kernels Reel must find in its own fatbin.
+find_library(REEL_CUDART cudart_static HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES lib64 lib)
+if(REEL_NVCC AND REEL_CUDART)
+    add_custom_command(OUTPUT runtime_kernels.o DEPENDS runtime_kernels.cu runtime_kernels.h VERBATIM
+        COMMAND ${REEL_NVCC} -arch=sm_75 -Xcompiler=-fPIC -c ${CMAKE_CURRENT_SOURCE_DIR}/runtime_kernels.cu
+                -o runtime_kernels.o)
+    add_executable(interop_runtime_cuda runtime.c runtime_imports.c runtime_ops.c runtime_kernels.o)
+    target_include_directories(interop_runtime_cuda SYSTEM PRIVATE ${REEL_CUDA_INCLUDE})
+    target_link_libraries(interop_runtime_cuda PRIVATE test_support reel ${REEL_CUDART} stdc++ rt)
+    reel_add_suite(interop_runtime_cuda ${CMAKE_COMMAND} -E env REEL_DEVICE=cuda $<TARGET_FILE:interop_runtime_cuda>)
+else()
+    reel_add_suite(interop_runtime_cuda echo "SKIP runtime: nvcc is not installed")
+endif()
+
 foreach(peer nvcc pytorch nccl)
     reel_add_suite(interop_${peer} ${CMAKE_CURRENT_SOURCE_DIR}/examples.sh ${peer} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
                    $<TARGET_FILE:reel>)

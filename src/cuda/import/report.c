@@ -19,6 +19,7 @@ static void explain_graph(const struct given_graph *graph, struct explanation *e
     if (graph->count > MOST_REORDERED_OPS)
         rl_explain_finding(explanation, FINDING_IN_PLACE, "every node",
                            (struct obstacle){"the graph has more than 16,384 nodes", "split it into child graphs"});
+    explanation->has_special_edges |= graph->has_special_edges;
     rl_explain_plan(explanation, plan, &graph->order);
     for (size_t i = 0; i < graph->count; i++) {
         const struct given_node *node = &graph->nodes[i];
