@@ -12,8 +12,21 @@ void rl_graph_free_changes(struct graph *graph) {
     free(graph->names.uses.items);
 }
 
+/* Another thread may be reading the replay's ops, so the replay keeps those and the recording moves. */
+static reel_status separate_ops(struct graph *graph) {
+    struct recording copy = {.holds = true};
+    reel_status status = rl_recording_append(&copy, graph->recording.ops.items, graph->recording.ops.count);
+    if (status != REEL_OK) rl_recording_free(&copy);
+    TRY(status);
+    rl_recording_truncate(&graph->recording, 0);
+    graph->recording = copy;
+    graph->has_own_ops = true;
+    return REEL_OK;
+}
+
 /* A change that is refused must leave the graph as it was, so the room comes first. */
 static reel_status reserve_changes(struct graph *graph, size_t count) {
+    if (!graph->has_own_ops) TRY(separate_ops(graph));
     return RESERVE(graph->changes.ops, graph->changes.ops.count + count);
 }
 

@@ -9,6 +9,7 @@
 static bool unused(struct object *object) {
     struct graph *graph = (struct graph *)object;
     rl_end_standing_claims(graph->claims, &graph->recording);
+    if (!graph->has_own_ops) graph->replay.recording = (struct recording){0};
     rl_replay_free(&graph->replay);
     rl_replay_free(&graph->exported);
     rl_graph_free_changes(graph);
@@ -23,7 +24,7 @@ static WITHOUT_LOCK reel_status index_ops(struct graph *graph) {
         graph->has_undeclared |= rl_op_is_undeclared(&ops[i]);
     }
     TRY(rl_index_names(ops, graph->recording.ops.count, &graph->names));
-    return rl_replay_set_ops(&graph->replay, ops, graph->recording.ops.count);
+    return rl_replay_take_ops(&graph->replay, graph->recording);
 }
 
 reel_status rl_graph_create(struct device *device, struct recording recording, const reel_capture_options *options,

@@ -5,10 +5,21 @@
 #include "runtime/stream/reclaim.h"
 #include "runtime/stream/tracker.h"
 
+static reel_status find_stamps(struct replay *replay) {
+    for (uint32_t i = 0; i < replay->recording.ops.count; i++)
+        if (replay->recording.ops.items[i].stamp) TRY(PUSH(replay->stamps, i));
+    return REEL_OK;
+}
+
 reel_status rl_replay_set_ops(struct replay *replay, const struct op *ops, size_t count) {
-    for (uint32_t i = 0; i < count; i++)
-        if (ops[i].stamp) TRY(PUSH(replay->stamps, i));
-    return rl_recording_append(&replay->recording, ops, count);
+    TRY(rl_recording_append(&replay->recording, ops, count));
+    return find_stamps(replay);
+}
+
+reel_status rl_replay_take_ops(struct replay *replay, struct recording recording) {
+    replay->recording = recording;
+    replay->recording.holds = false;
+    return find_stamps(replay);
 }
 
 void rl_replay_free(struct replay *replay) {

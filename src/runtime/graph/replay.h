@@ -27,6 +27,8 @@ struct planning rl_planning(const struct device *device, uint32_t switches);
 
 /* Copies the ops into a zeroed replay. It needs the lock only if the recording holds what its ops use. */
 reel_status rl_replay_set_ops(struct replay *replay, const struct op *ops, size_t count);
+/* The same without a copy. It takes the memory over, and leaves the holding to the caller. */
+reel_status rl_replay_take_ops(struct replay *replay, struct recording recording);
 void rl_replay_free(struct replay *replay);
 /* Plans and builds its ops. After a failure it has the build that it had. `own` is as for rl_make_room. */
 UNLOCKS reel_status rl_replay_build(struct device *device, struct replay *replay, const struct timeline *own);

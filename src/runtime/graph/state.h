@@ -18,6 +18,7 @@ struct changes {
 struct graph {
     struct object object;
     struct recording recording;
+    bool has_own_ops; /* most graphs never change, so the two lists are one until the first change */
     bool has_native, has_undeclared;
     void *imported; /* the device's graph, if this one was imported. Its one op is then a native one that keeps that */
     size_t bytes_held; /* in scratch and uploads */
