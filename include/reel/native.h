@@ -68,7 +68,8 @@ typedef struct reel_node_accesses {
 typedef struct reel_import_options {
     uint32_t plan;         /* REEL_PLAN flags */
     uint64_t native_flags; /* for cuGraphInstantiate */
-    /* What the kernels that were loaded at run time were made from. They are copied, and serve updates too. */
+    /* What the kernels that were loaded at run time were made from. They are copied. In an update they serve only the
+     * modules that every version of the graph has used. */
     const reel_image *images;
     size_t image_count;
     const reel_node_accesses *nodes;

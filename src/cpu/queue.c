@@ -124,8 +124,8 @@ static reel_status start(struct cpu_queue *queue) {
 static reel_status append(struct cpu_queue *queue, const struct entry *entry, size_t work_bytes,
                           unsigned char **out_extra) {
     size_t size = entry_bytes(entry->extra_bytes);
-    bool may_wait = entry->kind == ENTRY_TASK || entry->kind == ENTRY_LAUNCH;
-    while (may_wait && queue->filling.bytes.count && queue->filling.bytes.count + size > BACKLOG_BYTES)
+    bool may_signal = entry->kind == ENTRY_TASK || entry->kind == ENTRY_LAUNCH;
+    while (may_signal && queue->filling.bytes.count && queue->filling.bytes.count + size > BACKLOG_BYTES)
         pthread_cond_wait(&queue->has_room, &queue->lock);
     TRY(rl_cpu_check(queue->device));
     TRY(start(queue));

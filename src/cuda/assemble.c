@@ -13,11 +13,12 @@ static struct digest key_of(const struct gpu *gpu, const char *text, unsigned ma
     return rl_digest_end(&digester);
 }
 
+/* The linker gives CUDA_ERROR_UNKNOWN for a symbol that it cannot resolve. */
 static bool is_refusal(CUresult result) {
-    return result == CUDA_ERROR_INVALID_PTX || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
-           result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_IMAGE ||
-           result == CUDA_ERROR_INVALID_SOURCE || result == CUDA_ERROR_JIT_COMPILER_NOT_FOUND ||
-           result == CUDA_ERROR_JIT_COMPILATION_DISABLED;
+    return result == CUDA_ERROR_UNKNOWN || result == CUDA_ERROR_INVALID_PTX ||
+           result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION || result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
+           result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_INVALID_SOURCE ||
+           result == CUDA_ERROR_JIT_COMPILER_NOT_FOUND || result == CUDA_ERROR_JIT_COMPILATION_DISABLED;
 }
 
 static reel_status link_text(CUlinkState link, const char *text, struct blob *out) {

@@ -2,7 +2,7 @@
 #ifndef REEL_CUDA_DRIVER_H
 #define REEL_CUDA_DRIVER_H
 
-#include "base/error.h"
+#include "base/heap.h"
 #include "cuda/driver_api.h"
 
 extern struct driver_api rl_cu;
@@ -21,6 +21,13 @@ static inline reel_status rl_driver_said(const char *function, CUresult result) 
 
 /* Calls the driver, and gives a status. */
 #define CU(function, ...) rl_driver_said("cu" #function, rl_cu.function(__VA_ARGS__))
+
+/* Free `*out` afterwards, also on failure. */
+static inline reel_status rl_list_nodes(CUgraph graph, CUgraphNode **out, size_t *out_count) {
+    TRY(CU(GraphGetNodes, graph, NULL, out_count));
+    TRY(NEW(*out, *out_count));
+    return *out_count ? CU(GraphGetNodes, graph, *out, out_count) : REEL_OK;
+}
 
 static inline CUdeviceptr rl_device_pointer(const void *address) {
     return (uintptr_t)address;

@@ -62,12 +62,12 @@ static reel_status look_at_kernel(const struct gpu *gpu, CUgraphNode node, struc
     return REEL_OK;
 }
 
-static reel_status look_at_nodes(const struct gpu *gpu, struct captured *captured) {
+static reel_status look_at_nodes(const struct gpu *gpu, const CUgraphNode *nodes, struct captured *captured) {
     bool has_children = false;
     for (size_t i = 0; i < captured->count; i++) {
         CUgraphNodeType type;
-        TRY(CU(GraphNodeGetType, captured->nodes[i], &type));
-        if (type == CU_GRAPH_NODE_TYPE_KERNEL) TRY(look_at_kernel(gpu, captured->nodes[i], captured));
+        TRY(CU(GraphNodeGetType, nodes[i], &type));
+        if (type == CU_GRAPH_NODE_TYPE_KERNEL) TRY(look_at_kernel(gpu, nodes[i], captured));
         captured->is_line &= type == CU_GRAPH_NODE_TYPE_KERNEL;
         captured->signature = rl_mix(captured->signature, type + 1);
         has_children |= type == CU_GRAPH_NODE_TYPE_GRAPH;
@@ -90,7 +90,7 @@ static reel_status look_at(const struct gpu *gpu, struct captured *captured) {
     /* The library's own early starts would be lost in a line. */
     for (size_t i = 0; i < edges; i++)
         captured->is_line &= !kinds[i].type && place_of(captured, from[i]) < place_of(captured, to[i]);
-    return look_at_nodes(gpu, captured);
+    return look_at_nodes(gpu, captured->nodes, captured);
 }
 
 static reel_status add_line(struct node_state *state, const struct captured *captured, struct insertion_point *entry) {
@@ -153,10 +153,18 @@ reel_status rl_patch_call(struct cuda_executable *executable, struct node_state 
 
 /* ---- Native ops ---- */
 
+static reel_status look_at_child(const struct gpu *gpu, struct captured *captured) {
+    CUgraphNode *nodes = NULL;
+    reel_status status = rl_list_nodes(captured->graph, &nodes, &captured->count);
+    if (status == REEL_OK) status = look_at_nodes(gpu, nodes, captured);
+    free(nodes);
+    return status;
+}
+
 /* It is always a child graph, which also holds the user objects that its library may have attached. */
 reel_status rl_add_native(const struct builder *builder, size_t index, struct insertion_point *entry) {
     struct captured captured = {.graph = rl_foreign_of(&builder->ops[index])->graph};
-    if (builder->only_on) TRY(look_at(builder->executable->gpu, &captured));
+    if (builder->only_on) TRY(look_at_child(builder->executable->gpu, &captured));
     builder->executable->states[index].signature = captured.signature;
     return rl_add_child(entry, captured.graph);
 }
@@ -164,7 +172,7 @@ reel_status rl_add_native(const struct builder *builder, size_t index, struct in
 reel_status rl_patch_native(const struct cuda_executable *executable, const struct node_state *state,
                             const struct op *op) {
     struct captured captured = {.graph = rl_foreign_of(op)->graph};
-    TRY(look_at(executable->gpu, &captured));
+    TRY(look_at_child(executable->gpu, &captured));
     if (!captured.signature || captured.signature != state->signature) return does_not_fit();
     return CU(GraphExecChildGraphNodeSetParams, state->exec, state->tail.node, captured.graph);
 }

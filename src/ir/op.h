@@ -14,7 +14,7 @@ enum {
     OP_BARRIER = 1,           /* no op moves past it */
     OP_UNKNOWN = 2,           /* its node's parameters are not known, after a failed patch: it differs from every op */
     OP_HARMLESS_PROLOGUE = 4, /* only as the passes see it: it may keep its own wait (plan/prologues.h) */
-    OP_MAY_WAIT = 8,          /* for work that runs beside it, so no kernel may take up room while waiting for it */
+    OP_MAY_SIGNAL = 8,        /* or wait, while it runs, so neither it nor the kernel behind it starts early */
     OP_ANY_VALUES = 16,       /* its footprint must hold for any shape, and any arguments in the same allocations */
     OP_UNTRACED = 32,         /* it stays a barrier, whatever its code shows */
 };

@@ -19,6 +19,7 @@ static bool reads_written_constants(const struct conflicts *conflicts, const str
 static const char *why_unchanged(const struct conflicts *conflicts, const struct policy *policy, const struct op *op) {
     if (op->kernel->declined && !rl_starts_early_as_is(op)) return op->kernel->declined;
     if (!policy->early_start) return "early start is switched off";
+    if (op->flags & OP_MAY_SIGNAL) return "something beside the graph may be watching what it writes";
     if (!is_plain_launch(op)) return "it is a cooperative or cluster launch";
     if (!op->kernel->declined && rl_block_threads(&op->shape) > op->kernel->early_block_threads)
         return "its early copy needs too many registers for this block";
@@ -38,7 +39,7 @@ static const char *why_late(const struct op *ops, const struct traits *traits, c
         const struct op *earlier = &ops[plan->edges[node->first_edge + i]];
         if (!is_plain_launch(earlier) && !rl_op_is_library_call(earlier))
             return "it follows an op that is not an ordinary kernel";
-        if (earlier->flags & OP_MAY_WAIT) return "it follows a kernel that may wait for other work";
+        if (earlier->flags & OP_MAY_SIGNAL) return "it follows a kernel that has no PTX or may signal";
     }
     return NULL;
 }

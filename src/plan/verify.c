@@ -218,6 +218,7 @@ static reel_status check_early_copy(const struct verifier *verifier, size_t inde
         return fail_one(verifier, index, "takes part in an early start, which is switched off");
     if (!is_ordinary_kernel(op))
         return fail_one(verifier, index, "takes part in an early start, but is not an ordinary kernel");
+    if (op->flags & OP_MAY_SIGNAL) return fail_one(verifier, index, "takes part in an early start, but may signal");
     if (rl_starts_early_as_is(op) && verifier->plan->nodes[index].trigger == TRIGGER_AT_END) return REEL_OK;
     if (op->kernel->declined) return fail_one(verifier, index, "takes part in an early start, but has no early copy");
     if (rl_block_threads(&op->shape) > op->kernel->early_block_threads)
@@ -245,8 +246,8 @@ static reel_status check_early_start(const struct verifier *verifier, size_t ind
         uint32_t from = verifier->plan->edges[node->first_edge + i];
         if (!is_ordinary_kernel(&verifier->ops[from]) && !rl_op_is_library_call(&verifier->ops[from]))
             return fail_pair(verifier, index, "starts early behind", from, "which is not an ordinary kernel");
-        if (verifier->ops[from].flags & OP_MAY_WAIT)
-            return fail_pair(verifier, index, "starts early behind", from, "which may wait for other work");
+        if (verifier->ops[from].flags & OP_MAY_SIGNAL)
+            return fail_pair(verifier, index, "starts early behind", from, "which may signal");
     }
     return REEL_OK;
 }

@@ -14,6 +14,20 @@ void rl_follower_explain(struct follower *follower, const char *why) {
     snprintf(follower->report.why_not_served, sizeof follower->report.why_not_served, "%s", why);
 }
 
+/* Another thread's capture in the global mode would bar what Reel makes and destroys here, and be broken by it. The
+ * first call relaxes the thread, and the second puts its mode back. */
+static void exchange_mode(CUstreamCaptureMode *mode) {
+    (void)rl_cu.ThreadExchangeStreamCaptureMode(mode);
+}
+
+#define RELAXED_DO(work)                                                                                               \
+    do {                                                                                                               \
+        CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;                                                     \
+        exchange_mode(&mode);                                                                                          \
+        work;                                                                                                          \
+        exchange_mode(&mode);                                                                                          \
+    } while (0)
+
 /* ---- Going back ---- */
 
 static reel_status pay_node(const struct follower *follower, const struct followed_node *node) {
@@ -41,8 +55,8 @@ void rl_follower_pay(struct follower *follower) {
 
 static void drop_served_graph(struct follower *follower) {
     struct served_graph *reel = &follower->reel;
-    if (reel->exec) (void)rl_cu.GraphExecDestroy(reel->exec);
-    if (reel->graph) (void)rl_cu.GraphDestroy(reel->graph);
+    if (reel->exec) RELAXED_DO((void)rl_cu.GraphExecDestroy(reel->exec));
+    if (reel->graph) RELAXED_DO((void)rl_cu.GraphDestroy(reel->graph));
     rl_import_free(&reel->import);
     *reel = (struct served_graph){0};
 }
@@ -61,7 +75,7 @@ static void drop_version(struct follower *follower) {
     rl_follower_hand_back(follower);
     for (size_t i = 0; i < follower->nodes.count; i++) free(rl_followed_node_at(follower, i));
     rl_map_free(&follower->nodes);
-    if (follower->clone) (void)rl_cu.GraphDestroy(follower->clone);
+    if (follower->clone) RELAXED_DO((void)rl_cu.GraphDestroy(follower->clone));
     follower->clone = NULL;
 }
 
@@ -74,8 +88,8 @@ void rl_follower_stop(struct follower *follower, const char *why) {
 void rl_follower_end(struct follower *follower, bool waits) {
     follower->has_stopped = true;
     drop_version(follower);
-    if (waits && follower->must_wait) (void)rl_cu.EventSynchronize(follower->last_launch);
-    if (follower->last_launch) (void)rl_cu.EventDestroy(follower->last_launch);
+    if (waits && follower->must_wait) RELAXED_DO((void)rl_cu.EventSynchronize(follower->last_launch));
+    if (follower->last_launch) RELAXED_DO((void)rl_cu.EventDestroy(follower->last_launch));
     follower->last_launch = NULL;
     follower->must_wait = false;
 }
@@ -114,18 +128,20 @@ static reel_status check_primary(struct follower *follower) {
 
 static reel_status begin(struct follower *follower) {
     CUevent event = NULL;
-    if (!rl_run_start()) return FAIL(REEL_UNSUPPORTED, "%s", rl_run.why_off);
     if (follower->flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
         return FAIL(REEL_UNSUPPORTED, "the device may launch it");
     TRY(check_primary(follower));
     TRY(keep_version(follower, follower->source, true));
     TRY(CU(EventCreate, &event, CU_EVENT_DISABLE_TIMING));
     follower->last_launch = event;
+    follower->is_last_recorded = true;
     return REEL_OK;
 }
 
 void rl_follower_begin(struct follower *follower) {
-    if (begin(follower) != REEL_OK) rl_follower_stop(follower, rl_cause());
+    reel_status status = rl_run_start() ? REEL_OK : FAIL(REEL_UNSUPPORTED, "%s", rl_run.why_off);
+    if (status == REEL_OK) RELAXED_DO(status = begin(follower));
+    if (status != REEL_OK) rl_follower_stop(follower, rl_cause());
 }
 
 static bool has_disabled_node(const struct follower *follower) {
@@ -143,10 +159,9 @@ void rl_follower_note_update(struct follower *follower, CUgraph graph, bool is_s
     if (has_disabled_node(follower)) rl_follower_stop(follower, "it was updated while one of its nodes was disabled");
     if (follower->has_stopped) return;
     drop_version(follower);
-    if (!is_worth_it)
-        rl_follower_explain(
-            follower, "the program updates it too often for an import to pay. Remedy: patch the nodes that change "
-                      "with cudaGraphExecKernelNodeSetParams, or keep their values on the device");
-    else if (keep_version(follower, graph, is_source) != REEL_OK)
-        rl_follower_stop(follower, rl_cause());
+    rl_follower_explain(follower, "the program updates it too often for an import to pay. Remedy: patch the nodes that "
+                                  "change with cudaGraphExecKernelNodeSetParams, or keep their values on the device");
+    reel_status status = REEL_OK;
+    if (is_worth_it) RELAXED_DO(status = keep_version(follower, graph, is_source));
+    if (status != REEL_OK) rl_follower_stop(follower, rl_cause());
 }

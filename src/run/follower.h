@@ -50,8 +50,8 @@ struct follower {
     struct served_graph reel;
     CUresult unpaid; /* why an owed patch could not be made. The executable is then wrong, and its launches fail */
 
-    CUevent last_launch; /* recorded behind each launch, for the first one of the other executable to wait for */
-    bool last_was_served, must_wait;
+    CUevent last_launch; /* recorded behind each launch while there is a clone, for the other executable to wait for */
+    bool is_last_recorded, last_was_served, must_wait;
     uint64_t launches_unserved, launches_since_update;
     unsigned imports;
     struct follower_report report;

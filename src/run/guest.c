@@ -4,6 +4,7 @@
 #include "base/failure.h"
 #include "cuda/gpu.h"
 #include "run/origins.h"
+#include "run/process.h"
 
 #include <signal.h>
 #include <time.h>
@@ -21,7 +22,6 @@ struct guest {
 };
 
 static struct guest guests[MOST_GPUS];
-static atomic_bool is_exiting;
 
 __attribute__((constructor)) static void create_locks(void) {
     for (struct guest *guest = guests; guest < guests + MOST_GPUS; guest++) {
@@ -32,12 +32,12 @@ __attribute__((constructor)) static void create_locks(void) {
 
 /* ---- The thread ---- */
 
-static reel_status prepare_in_context(const struct kernel_set *kernels, struct foreign_kernel *list) {
+static reel_status prepare_in_context(struct kernel_set *kernels, struct foreign_kernel *list) {
     if (!kernels->gpu->builtins) TRY(rl_gpu_load_builtins(kernels->gpu));
     return rl_prepare_kernels(kernels, list);
 }
 
-static reel_status prepare(const struct kernel_set *kernels, struct foreign_kernel *list) {
+static reel_status prepare(struct kernel_set *kernels, struct foreign_kernel *list) {
     RETURN_IN_CONTEXT(kernels->gpu, RELAXED, prepare_in_context(kernels, list));
 }
 
@@ -51,7 +51,7 @@ static void *run_thread(void *argument) {
         pthread_mutex_lock(&guest->lock);
         guest->has_builtins = status == REEL_OK;
         rl_keep_failure(&guest->failure, status);
-    } while (guest->kernels->pending && guest->has_builtins && !is_exiting);
+    } while (guest->kernels->pending && guest->has_builtins && !rl_run.is_exiting);
     guest->is_busy = false;
     pthread_cond_broadcast(&guest->idle);
     pthread_mutex_unlock(&guest->lock);
@@ -94,7 +94,7 @@ static reel_status read_graph(struct guest *guest, CUgraph graph, struct import 
     if (!guest->kernels) TRY(open_guest(guest));
     TRY(rl_import_read(guest->kernels, graph, out));
     *out_is_ready = guest->has_builtins && rl_import_is_ready(&out->root);
-    return *out_is_ready || guest->is_busy || is_exiting ? REEL_OK : start_thread(guest);
+    return *out_is_ready || guest->is_busy || rl_run.is_exiting ? REEL_OK : start_thread(guest);
 }
 
 reel_status rl_guest_read(CUdevice device, CUgraph graph, struct import *out, bool *out_is_ready) {
@@ -155,7 +155,7 @@ void rl_guest_close(struct kernel_set *kernels) {
 
 void rl_guests_finish(void) {
     struct timespec deadline;
-    if (atomic_exchange(&is_exiting, true)) return;
+    if (atomic_exchange(&rl_run.is_exiting, true)) return;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += EXIT_WAIT_SECONDS;
     for (struct guest *guest = guests; guest < guests + MOST_GPUS; guest++) {

@@ -29,6 +29,7 @@ enum newer_form {
     X(cuLibraryGetModule, LibraryGetModule, 12000, false, PASS, CUmodule *, CUlibrary)                                 \
     X(cuModuleUnload, ModuleUnload, 2000, false, TURN_OFF, CUmodule)                                                   \
     X(cuLibraryUnload, LibraryUnload, 12000, false, TURN_OFF, CUlibrary)                                               \
+    X(cuDevicePrimaryCtxRetain, DevicePrimaryCtxRetain, 7000, false, PASS, CUcontext *, CUdevice)                      \
     X(cuDevicePrimaryCtxReset, DevicePrimaryCtxReset, 7000, false, TURN_OFF, CUdevice)                                 \
     X(cuDevicePrimaryCtxReset_v2, DevicePrimaryCtxReset, 11000, false, TURN_OFF, CUdevice)                             \
     X(cuDevicePrimaryCtxRelease, DevicePrimaryCtxRelease, 7000, false, TURN_OFF, CUdevice)                             \

@@ -78,11 +78,12 @@ static reel_status start_compiling(const struct follower *follower) {
 }
 
 static bool is_due_to_compile(const struct follower *follower) {
-    return rl_run.waits || follower->launches_unserved + 1 == LAUNCHES_BEFORE_COMPILING;
+    return !rl_run.is_exiting && (rl_run.waits || follower->launches_unserved + 1 == LAUNCHES_BEFORE_COMPILING);
 }
 
 static bool is_due_to_import(const struct follower *follower) {
     uint64_t wanted = (uint64_t)LAUNCHES_BEFORE_IMPORT << MIN(follower->imports, (unsigned)MOST_DOUBLINGS);
+    if (!follower->is_last_recorded || rl_run.is_exiting) return false;
     return rl_run.waits || (follower->launches_unserved + 1 >= wanted && !rl_guest_is_busy(follower->device));
 }
 
@@ -95,7 +96,7 @@ static reel_status advance_in_context(struct follower *follower) {
 static reel_status advance(struct follower *follower) {
     struct served_graph *reel = &follower->reel;
     if (reel->exec && rl_has_freed_any(&reel->import.allocations, &reel->frees_seen)) rl_follower_hand_back(follower);
-    if (reel->exec || !follower->clone || !(is_due_to_compile(follower) || is_due_to_import(follower))) return REEL_OK;
+    if (reel->exec || !(is_due_to_compile(follower) || is_due_to_import(follower))) return REEL_OK;
     RETURN_IN_CONTEXT(&(struct gpu){.context = follower->context}, RELAXED, advance_in_context(follower));
 }
 
@@ -112,7 +113,8 @@ static CUresult launch_in_turn(struct follower *follower, CUstream stream) {
     follower->launches_since_update++;
     follower->report.launches++;
     follower->report.served_launches += follower->last_was_served;
-    if (!follower->has_stopped && CU(EventRecord, follower->last_launch, stream) != REEL_OK)
+    follower->is_last_recorded = follower->clone != NULL;
+    if (follower->clone && CU(EventRecord, follower->last_launch, stream) != REEL_OK)
         rl_follower_stop(follower, rl_cause());
     return CUDA_SUCCESS;
 }
@@ -133,11 +135,11 @@ static reel_status check_stream(const struct follower *follower, CUstream stream
 CUresult rl_follower_launch(struct follower *follower, CUstream stream) {
     if (follower->has_stopped && !*follower->report.why_not_served)
         rl_follower_explain(follower, "the program released or reset its context");
-    if ((!follower->has_stopped || follower->must_wait) && is_capturing(stream)) {
+    if ((follower->clone || follower->must_wait) && is_capturing(stream)) {
         rl_follower_pay(follower);
         return rl_real.cuGraphLaunch(follower->exec, stream);
     }
-    if (!follower->has_stopped && (check_stream(follower, stream) != REEL_OK || advance(follower) != REEL_OK))
+    if (follower->clone && (check_stream(follower, stream) != REEL_OK || advance(follower) != REEL_OK))
         rl_follower_stop(follower, rl_cause());
     CUresult result = launch_in_turn(follower, stream);
     if (result == CUDA_SUCCESS || !follower->reel.exec) return result;

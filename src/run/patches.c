@@ -6,15 +6,20 @@ enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535 };
 
 static reel_status add_node(struct follower *follower, CUgraphNode handle, struct followed_node **out) {
     CUgraphNode in_clone = NULL, in_reel = NULL;
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     if (!follower->clone || !follower->has_source_nodes)
         return FAIL(REEL_UNSUPPORTED, "the program changes single nodes after updating it from another graph");
     if (rl_cu.GraphNodeFindInClone(&in_clone, handle, follower->clone) != CUDA_SUCCESS)
         return FAIL(REEL_UNSUPPORTED, "the program changes a node inside a child graph");
+    TRY(CU(GraphNodeGetType, in_clone, &type));
     TRY(rl_map_reserve(&follower->nodes, (size_t)follower->nodes.count + 1));
     TRY(NEW(*out, 1));
     **out = (struct followed_node){handle, .in_clone = in_clone};
-    /* It is not found if a kernel of Reel's has taken its place. */
-    if (follower->reel.exec && rl_cu.GraphNodeFindInClone(&in_reel, in_clone, follower->reel.graph) == CUDA_SUCCESS)
+    /* The import may have removed such a node, and the driver must not be asked for it then. */
+    bool may_be_gone =
+        type == CU_GRAPH_NODE_TYPE_MEMCPY || type == CU_GRAPH_NODE_TYPE_MEMSET || type == CU_GRAPH_NODE_TYPE_EMPTY;
+    if (follower->reel.exec && !may_be_gone &&
+        rl_cu.GraphNodeFindInClone(&in_reel, in_clone, follower->reel.graph) == CUDA_SUCCESS)
         (*out)->imported = rl_import_find(&follower->reel.import, in_reel);
     return rl_map_put(&follower->nodes, (uintptr_t)handle, (uintptr_t)*out);
 }

@@ -17,6 +17,7 @@ struct run_settings {
     const char *_Atomic why_off;
     /* This is a child that was forked after the first graph. It cannot use CUDA, and any lock may be held for good. */
     bool is_forked;
+    atomic_bool is_exiting; /* so nothing more is compiled or imported, and nothing waits for the compiler */
 };
 
 extern struct run_settings rl_run;

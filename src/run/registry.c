@@ -26,14 +26,22 @@ static void drop(struct follower *follower) {
     free(follower);
 }
 
+/* False, with the reference dropped, if this thread has the lock already: a signal's handler has called exit. */
+static bool take_lock(struct follower *follower) {
+    if (pthread_mutex_lock(&follower->lock) == 0) return true;
+    pthread_mutex_lock(&lock);
+    drop(follower);
+    pthread_mutex_unlock(&lock);
+    return false;
+}
+
 struct follower *rl_follower_enter(CUgraphExec exec) {
     if (rl_run.is_forked) return NULL;
     pthread_mutex_lock(&lock);
     struct follower *follower = rl_map_pointer(rl_map_get(&followers, (uintptr_t)exec));
     if (follower) follower->references++;
     pthread_mutex_unlock(&lock);
-    if (follower) pthread_mutex_lock(&follower->lock);
-    return follower;
+    return follower && take_lock(follower) ? follower : NULL;
 }
 
 void rl_follower_leave(struct follower *follower) {
@@ -56,9 +64,9 @@ void rl_follow(CUgraphExec exec, CUgraph source, uint64_t flags) {
     struct follower *follower = rl_follower_enter(exec);
     if (follower) rl_follower_remove(follower);
     if (rl_run.is_forked || NEW(follower, 1) != REEL_OK) return;
-    *follower = (struct follower){.references = 2, .source = source, .exec = exec};
+    *follower =
+        (struct follower){PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP, .references = 2, .source = source, .exec = exec};
     follower->flags = flags & ~(uint64_t)CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD;
-    pthread_mutex_init(&follower->lock, NULL);
     pthread_mutex_lock(&follower->lock);
     pthread_mutex_lock(&lock);
     follower->report.number = ++made;
@@ -86,7 +94,7 @@ static struct follower *hold_next(size_t *end, CUgraph source) {
 void rl_for_each_follower(CUgraph source, void (*visit)(struct follower *follower, void *user), void *user) {
     size_t end = SIZE_MAX;
     for (struct follower *follower; !rl_run.is_forked && (follower = hold_next(&end, source));) {
-        pthread_mutex_lock(&follower->lock);
+        if (!take_lock(follower)) continue;
         visit(follower, user);
         rl_follower_leave(follower);
     }

@@ -64,7 +64,7 @@ CUresult cuLibraryGetModule(CUmodule *out, CUlibrary library) {
 /* ---- Unloading ---- */
 
 static void hand_back_if_using(struct follower *follower, void *gpu) {
-    if (follower->reel.import.allocations.gpu == gpu) rl_follower_hand_back(follower);
+    if (!gpu || follower->reel.import.allocations.gpu == gpu) rl_follower_hand_back(follower);
 }
 
 static void close_kernels(struct kernel_set *kernels) {
@@ -76,6 +76,10 @@ static void close_kernels(struct kernel_set *kernels) {
 /* That is rare, so Reel lets go of all its kernels, and the graphs that live on are imported again from the cache. */
 static void before_unload(void *handle) {
     if (!handle || rl_run.is_forked) return;
+    if (rl_run.is_exiting) {
+        rl_for_each_follower(NULL, hand_back_if_using, NULL);
+        return;
+    }
     for (CUdevice device = 0; device < MOST_GPUS; device++) close_kernels(rl_guest_take_if_using(device, handle));
     rl_forget_origin(handle);
 }
@@ -93,16 +97,30 @@ CUresult cuLibraryUnload(CUlibrary library) {
 /* ---- Contexts ---- */
 
 static void end_if_on(struct follower *follower, void *device) {
-    if (follower->device == *(CUdevice *)device) rl_follower_end(follower, true);
+    if (follower->device == *(CUdevice *)device) rl_follower_end(follower, !rl_run.is_exiting);
 }
 
-/* The driver does not tell whether a release is the last, which resets the context. */
+static bool has_guest(CUdevice device) {
+    return device >= 0 && device < MOST_GPUS && !rl_run.is_forked;
+}
+
 static CUresult end_context(CUresult (*real)(CUdevice), CUdevice device) {
-    if (device >= 0 && device < MOST_GPUS && !rl_run.is_forked) {
-        rl_for_each_follower(NULL, end_if_on, &device);
-        close_kernels(rl_guest_take(device));
-    }
+    if (has_guest(device)) rl_for_each_follower(NULL, end_if_on, &device);
+    if (has_guest(device) && !rl_run.is_exiting) close_kernels(rl_guest_take(device));
     return real(device);
+}
+
+/* The last release resets the context, and the driver does not tell which that is. */
+static atomic_int retains[MOST_GPUS];
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device) {
+    CUresult result = rl_real.cuDevicePrimaryCtxRetain(out, device);
+    if (result == CUDA_SUCCESS && has_guest(device)) retains[device]++;
+    return result;
+}
+
+static CUresult release_context(CUresult (*real)(CUdevice), CUdevice device) {
+    return has_guest(device) && --retains[device] > 0 ? real(device) : end_context(real, device);
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device) {
@@ -114,11 +132,11 @@ CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-    return end_context(rl_real.cuDevicePrimaryCtxRelease, device);
+    return release_context(rl_real.cuDevicePrimaryCtxRelease, device);
 }
 
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
-    return end_context(rl_real.cuDevicePrimaryCtxRelease_v2, device);
+    return release_context(rl_real.cuDevicePrimaryCtxRelease_v2, device);
 }
 
 /* ---- Memory ---- */

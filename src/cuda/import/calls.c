@@ -29,6 +29,10 @@ static void free_version(struct graph_version *version) {
     *version = (struct graph_version){0};
 }
 
+static bool is_refusal(reel_status status) {
+    return status == REEL_DRIVER_FAILED || status == REEL_UNSUPPORTED;
+}
+
 /* `status` is that of adding the kernels. None stays pending, since its module may be gone by the next import. */
 static reel_status prepare_pending(struct kernel_set *set, reel_status status) {
     struct foreign_kernel *pending = rl_kernel_set_take_pending(set);
@@ -54,7 +58,6 @@ static reel_status attach_declarations(const struct import_request *request, con
 
 static reel_status improve(struct kernel_set *set, const struct import_request *request,
                            struct graph_version *version) {
-    rl_kernel_set_begin_import(set);
     reel_status status = rl_import_read(set, version->graph, version->import);
     if (status == REEL_OK) status = attach_declarations(request, version->import);
     TRY(prepare_pending(set, status));
@@ -64,6 +67,7 @@ static reel_status improve(struct kernel_set *set, const struct import_request *
 static reel_status make_version(struct kernel_set *set, const struct import_request *request,
                                 struct graph_version *out) {
     CUgraph clone = NULL;
+    rl_kernel_set_begin_import(set);
     TRY(NEW(out->import, 1));
     TRY(rl_find_import_obstacle(request->native, &out->import->obstacle));
     if (out->import->obstacle.cause) return REEL_OK;
@@ -99,6 +103,7 @@ static size_t count_changes(const struct given_graph *old, const struct given_gr
 static bool patch_exec(const struct foreign *foreign, CUgraph native, const struct graph_version *version) {
     CUgraphExecUpdateResultInfo info = {0};
     if (!foreign->exec || !foreign->graph != !version->graph) return false;
+    if (version->graph && (foreign->import->obstacle.cause || version->import->obstacle.cause)) return false;
     if (version->graph ? version->import->signature != foreign->import->signature
                        : native != foreign->import->root.graph)
         return false;
@@ -126,14 +131,40 @@ static reel_status swap(struct foreign *foreign, const struct import_request *re
     return REEL_OK;
 }
 
+static reel_status renew_improved(struct foreign *foreign, const struct import_request *request,
+                                  struct graph_version *version, size_t *out_patches) {
+    struct kernel_set *set = foreign->kernels;
+    pthread_mutex_lock(&set->lock);
+    reel_status status = make_version(set, request, version);
+    pthread_mutex_unlock(&set->lock);
+    TRY(status);
+    return WITH_FOREIGN(foreign, swap(foreign, request, version, out_patches));
+}
+
+static reel_status renew_as_given(struct foreign *foreign, const struct import_request *request,
+                                  struct graph_version *version, size_t *out_patches) {
+    CUgraph clone = NULL;
+    free_version(version);
+    TRY(NEW(version->import, 1));
+    version->import->obstacle = (struct obstacle){"the driver refused one of Reel's changes to it",
+                                                  "set REEL_CHECK=1, under which that is an error with its cause"};
+    TRY(CU(GraphClone, &clone, request->native));
+    version->graph = clone;
+    return WITH_FOREIGN(foreign, swap(foreign, request, version, out_patches));
+}
+
+/* Reel takes any graph that the driver takes, so a refusal of its own changes costs only the gain. */
 static reel_status renew(struct foreign *foreign, const struct import_request *request, size_t *out_patches) {
     struct graph_version version = {0};
-    pthread_mutex_lock(&foreign->kernels->lock);
-    reel_status status = make_version(foreign->kernels, request, &version);
-    pthread_mutex_unlock(&foreign->kernels->lock);
-    if (status == REEL_OK) status = WITH_FOREIGN(foreign, swap(foreign, request, &version, out_patches));
+    reel_status status = renew_improved(foreign, request, &version, out_patches);
+    if (is_refusal(status) && version.graph && !request->planning->verifies)
+        status = renew_as_given(foreign, request, &version, out_patches);
     free_version(&version);
-    return status;
+    TRY(status);
+    pthread_mutex_lock(&foreign->kernels->lock);
+    foreign->kernels->current_import = foreign->kernels->imports;
+    pthread_mutex_unlock(&foreign->kernels->lock);
+    return REEL_OK;
 }
 
 /* ---- The calls ---- */
@@ -233,6 +264,10 @@ static reel_status import_kernel(struct gpu *gpu, CUfunction function, struct pr
     rl_kernel_set_begin_import(set);
     reel_status status = prepare_pending(set, rl_kernel_set_add(set, function, NULL, &kernel));
     pthread_mutex_unlock(&set->lock);
+    if (is_refusal(status)) {
+        struct cuda_kernel opaque = {.base.declined = "the driver refused its early copy", .plain = function};
+        return rl_gpu_wrap_kernel(gpu, &opaque, out);
+    }
     TRY(status);
     struct cuda_kernel found = kernel->own;
     if (kernel->variables.count) found.base.code = NULL;

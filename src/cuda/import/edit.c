@@ -138,5 +138,6 @@ static reel_status improve(struct import *import, struct given_graph *graph, str
 }
 
 reel_status rl_import_improve(struct import *import, const struct planning *planning) {
+    rl_mark_watched_nodes(&import->root);
     return improve(import, &import->root, *planning);
 }

@@ -27,7 +27,10 @@ struct given_node {
     reel_shape shape;              /* of a kernel */
     struct given_graph *child;
     const char *why_pinned; /* why it must stay as it was given, or NULL */
-    bool is_lowered;        /* a kernel of Reel's takes its place */
+    /* Over edges of all kinds. The first is an index plus 1, or 0 for a root; the second is `count` for a sink. */
+    uint32_t last_predecessor, first_successor;
+    bool is_watched; /* a node that may wait runs beside it, and may take what it writes for a flag */
+    bool is_lowered; /* a kernel of Reel's takes its place */
 
     /* The caller may set these between reading and improving. */
     enum leeway leeway;
@@ -67,6 +70,11 @@ reel_status rl_import_read(struct kernel_set *set, CUgraph graph, struct import 
 struct given_node *rl_import_find(const struct import *import, CUgraphNode handle);
 bool rl_import_is_ready(const struct given_graph *graph); /* all its kernels are */
 void rl_import_free(struct import *import);
+
+/* ---- watchers.c ---- */
+
+/* Sets `is_watched`, in children too. The kernels are ready. */
+void rl_mark_watched_nodes(struct given_graph *graph);
 
 /* ---- ops.c ---- */
 

@@ -24,6 +24,8 @@ void rl_kernel_set_drop(struct kernel_set *set) {
     for (size_t i = 0; i < set->images.count; i++) free((void *)set->images.items[i].bytes);
     free(set->images.items);
     rl_map_free(&set->by_function);
+    rl_map_free(&set->image_modules);
+    rl_map_free(&set->ptx_users);
     pthread_mutex_destroy(&set->lock);
     free(set);
 }
@@ -59,12 +61,21 @@ reel_status rl_kernel_set_create(struct gpu *gpu, const reel_image *images, size
 
 void rl_kernel_set_begin_import(struct kernel_set *set) {
     uint64_t unloads = rl_library_unloads();
-    if (unloads != set->library_unloads) rl_map_free(&set->by_function);
+    if (unloads != set->library_unloads) {
+        rl_map_free(&set->by_function);
+        rl_map_free(&set->ptx_users);
+    }
     set->library_unloads = unloads;
     set->imports++;
 }
 
-static reel_status describe(struct foreign_kernel *kernel) {
+static reel_status check_module(struct kernel_set *set, struct foreign_kernel *kernel) {
+    kernel->may_use_images =
+        set->images.count && rl_map_get(&set->image_modules, (uintptr_t)kernel->module) >= set->current_import;
+    return kernel->may_use_images ? rl_map_put(&set->image_modules, (uintptr_t)kernel->module, set->imports) : REEL_OK;
+}
+
+static reel_status describe(struct kernel_set *set, struct foreign_kernel *kernel) {
     CUfunction function = kernel->own.plain;
     int shared_bytes = 0;
     TRY(rl_kernel_read_signature(&kernel->own, NULL));
@@ -74,12 +85,15 @@ static reel_status describe(struct foreign_kernel *kernel) {
     TRY(CU(FuncGetAttribute, &kernel->carveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, function));
     TRY(CU(FuncGetAttribute, &shared_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function));
     kernel->own.base.static_shared_bytes = (uint32_t)shared_bytes;
-    return REEL_OK;
+    if (set->gpu->compute_capability >= FIRST_CLUSTER_CHIP)
+        TRY(CU(FuncGetAttribute, &kernel->cluster_width, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, function));
+    return check_module(set, kernel);
 }
 
 static bool is_same_kernel(const struct foreign_kernel *a, const struct foreign_kernel *b) {
     const struct kernel *x = &a->own.base, *y = &b->own.base;
-    return a->module == b->module && a->target.ptx_chip == b->target.ptx_chip && strcmp(x->symbol, y->symbol) == 0 &&
+    return a->module == b->module && a->may_use_images == b->may_use_images && a->cluster_width == b->cluster_width &&
+           a->target.ptx_chip == b->target.ptx_chip && strcmp(x->symbol, y->symbol) == 0 &&
            x->parameter_count == y->parameter_count &&
            (!x->parameter_count ||
             memcmp(x->parameters, y->parameters, x->parameter_count * sizeof *x->parameters) == 0);
@@ -101,7 +115,7 @@ reel_status rl_kernel_set_add(struct kernel_set *set, CUfunction function, CUker
     if (known && known->checked_in == set->imports) return REEL_OK;
     TRY(NEW(fresh, 1));
     *fresh = (struct foreign_kernel){.own.plain = function, .handle = handle};
-    reel_status status = describe(fresh);
+    reel_status status = describe(set, fresh);
     bool is_new = status == REEL_OK && !(known && is_same_kernel(known, fresh));
     if (is_new) status = add_pending(set, fresh);
     if (is_new && status == REEL_OK)

@@ -20,14 +20,15 @@ struct foreign_kernel {
     CUmodule module;
     struct module_origin origin;
     struct code_target target;
-    int carveout;        /* of shared memory, as its program set it */
+    int carveout, cluster_width; /* as its program set them */
+    bool may_use_images;
     uint64_t checked_in; /* the last import in which the handle was seen to be this kernel's */
     struct foreign_kernel *next, *next_pending;
 
     /* Only the thread that prepares it may touch these, and its code and early copy, until it is ready. */
     atomic_bool is_ready;
     ARRAY(struct range) variables; /* that it may touch */
-    bool may_wait;                 /* as for OP_MAY_WAIT */
+    bool may_signal;               /* as for OP_MAY_SIGNAL */
     struct variant *variant;       /* owned by the first of the kernels that were prepared together */
 };
 
@@ -43,6 +44,11 @@ struct kernel_set {
     struct map by_function;
     struct foreign_kernel *all, *pending;
     uint64_t imports, library_unloads;
+    /* The images serve the modules of the first import, each for as long as every version of the graph has used it.
+     * Any other may be a new build of the same kernels, and may even have the handle of one that has gone. */
+    struct map image_modules; /* the latest import that used each */
+    uint64_t current_import;  /* the latest that succeeded, or 0 */
+    struct map ptx_users;     /* the module for which each PTX was found, by a hash of the text */
 };
 
 /* It copies the images, and has one reference. */
@@ -63,8 +69,8 @@ void rl_kernel_set_forget(struct kernel_set *set, struct foreign_kernel *list);
 
 /* ---- variants.c ---- */
 
-/* It only reads the set's images, so another thread may use the set meanwhile. */
-reel_status rl_prepare_kernels(const struct kernel_set *set, struct foreign_kernel *list);
+/* If the set has `find_origin`, another thread may use it meanwhile. */
+reel_status rl_prepare_kernels(struct kernel_set *set, struct foreign_kernel *list);
 void rl_variant_free(struct gpu *gpu, struct variant *variant);
 
 #endif

@@ -65,8 +65,9 @@ bool rl_read_arguments(const struct kernel *kernel, const CUDA_KERNEL_NODE_PARAM
 
 static uint32_t flags_of_kernel(const struct given_node *node) {
     if (node->declared) return 0;
-    return OP_BARRIER | (node->kernel->may_wait ? OP_MAY_WAIT : 0) |
-           (node->leeway == LEEWAY_VALUES ? OP_ANY_VALUES : 0) | (node->leeway == LEEWAY_ARGUMENTS ? OP_UNTRACED : 0);
+    return OP_BARRIER | (node->kernel->may_signal ? OP_MAY_SIGNAL : 0) |
+           (node->leeway == LEEWAY_VALUES ? OP_ANY_VALUES : 0) |
+           (node->leeway == LEEWAY_ARGUMENTS || node->is_watched ? OP_UNTRACED : 0);
 }
 
 static reel_status add_kernel_ranges(struct op_maker *maker, const struct given_node *node) {
@@ -129,12 +130,18 @@ static reel_status add_range(struct op_maker *maker, uintptr_t address, size_t s
     return PUSH(maker->ranges, (struct range){address, size, .at = NOWHERE, .flags = flags});
 }
 
+/* The host may be polling its memory, and only the end of a kernel is promised to show it what was written. */
+static uint32_t flags_of_lowered(enum memory_kind to, enum memory_kind from) {
+    if (to == OWN_MEMORY && from == OWN_MEMORY) return 0;
+    return OP_BARRIER | OP_UNTRACED | (to == OWN_MEMORY ? 0 : OP_MAY_SIGNAL);
+}
+
 static reel_status add_lowered(struct op_maker *maker, struct given_node *node, enum builtin builtin, void *job,
-                               bool is_own) {
+                               uint32_t flags) {
     const struct kernel *kernel = maker->backend->builtins[builtin];
     node->is_lowered = true;
     return append(maker, (struct op){.kind = OP_KERNEL,
-                                     .flags = is_own ? 0 : OP_BARRIER | OP_UNTRACED,
+                                     .flags = flags,
                                      .bytes = job,
                                      .byte_count = kernel->parameter_bytes,
                                      .call = title_of(node),
@@ -160,7 +167,7 @@ static reel_status add_memset(struct op_maker *maker, struct given_node *node) {
                            given.elementSize};
     bool is_cheaper = kind == OWN_MEMORY || (kind == PINNED_MEMORY && size <= HOST_COPY_KERNEL_BYTES);
     if (maker->may_lower && is_cheaper && (given.height == 1 || given.pitch == row))
-        return add_lowered(maker, node, BUILTIN_FILL, &job, kind == OWN_MEMORY);
+        return add_lowered(maker, node, BUILTIN_FILL, &job, flags_of_lowered(kind, OWN_MEMORY));
     return kind == OWN_MEMORY ? add_transfer(maker, node) : add_as_given(maker, node);
 }
 
@@ -200,7 +207,8 @@ static reel_status add_copy(struct op_maker *maker, struct given_node *node) {
     bool is_line = c.Height == 1 && c.Depth == 1 && !rl_ranges_overlap(&ranges[0], &ranges[1]);
     bool is_cheaper = MAX(to, from) == OWN_MEMORY && MIN(to, from) != OTHER_MEMORY &&
                       job.size <= (is_own ? maker->backend->copy_kernel_bytes : HOST_COPY_KERNEL_BYTES);
-    if (maker->may_lower && is_line && is_cheaper) return add_lowered(maker, node, BUILTIN_COPY, &job, is_own);
+    if (maker->may_lower && is_line && is_cheaper)
+        return add_lowered(maker, node, BUILTIN_COPY, &job, flags_of_lowered(to, from));
     return is_own ? add_transfer(maker, node) : add_as_given(maker, node);
 }
 
@@ -219,6 +227,7 @@ static reel_status add_node(struct op_maker *maker, struct given_node *node) {
     if (node->leeway == LEEWAY_ALL && !node->why_pinned) node->why_pinned = "the program replaces or disables it";
     if (node->why_pinned) return add_as_given(maker, node);
     if (node->kernel) return add_kernel(maker, node);
+    if (node->is_watched && node->type != CU_GRAPH_NODE_TYPE_EMPTY) return add_as_given(maker, node);
     if (node->type == CU_GRAPH_NODE_TYPE_MEMSET) return add_memset(maker, node);
     if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY) return add_copy(maker, node);
     if (node->type == CU_GRAPH_NODE_TYPE_EMPTY && is_needless(maker, node))

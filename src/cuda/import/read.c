@@ -3,12 +3,6 @@
 #include "base/limits.h"
 #include "cuda/import/import.h"
 
-static reel_status list_nodes(CUgraph graph, CUgraphNode **out, size_t *out_count) {
-    TRY(CU(GraphGetNodes, graph, NULL, out_count));
-    TRY(NEW(*out, *out_count));
-    return *out_count ? CU(GraphGetNodes, graph, *out, out_count) : REEL_OK;
-}
-
 /* ---- Graphs that cannot be edited ---- */
 
 static reel_status find_obstacle(CUgraph graph, size_t depth, struct obstacle *out);
@@ -28,8 +22,10 @@ static reel_status find_node_obstacle(CUgraphNode node, size_t depth, struct obs
                                  "allocate before the capture, and give cuBLAS a workspace with cublasSetWorkspace"};
         return REEL_OK;
     case CU_GRAPH_NODE_TYPE_KERNEL:
-        TRY(CU(GraphKernelNodeGetAttribute, node, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value));
-        if (value.deviceUpdatableKernelNode.deviceUpdatable)
+        /* A driver that does not know the attribute has no such nodes. */
+        if (rl_cu.GraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value) ==
+                CUDA_SUCCESS &&
+            value.deviceUpdatableKernelNode.deviceUpdatable)
             *out = (struct obstacle){"the device may update one of its nodes", NULL};
         return REEL_OK;
     case CU_GRAPH_NODE_TYPE_GRAPH:
@@ -42,7 +38,7 @@ static reel_status find_node_obstacle(CUgraphNode node, size_t depth, struct obs
 static reel_status find_obstacle(CUgraph graph, size_t depth, struct obstacle *out) {
     CUgraphNode *nodes = NULL;
     size_t count = 0;
-    reel_status status = list_nodes(graph, &nodes, &count);
+    reel_status status = rl_list_nodes(graph, &nodes, &count);
     if (depth > MAX_NESTING || count > MAX_RECORDED_OPS)
         *out = (struct obstacle){"it has more nodes, or deeper child graphs, than Reel takes", NULL};
     for (size_t i = 0; i < count && status == REEL_OK && !out->cause; i++)
@@ -118,6 +114,8 @@ static reel_status take_edges_into(struct given_graph *graph, const struct listi
     for (uint32_t edge = listing->first_edge[listed]; edge; edge = listing->next_edge[edge - 1]) {
         uint32_t from = index_of(graph, listing->from[edge - 1]);
         if (from >= to) return FAIL(REEL_INVALID, "the graph's edges form a cycle");
+        graph->nodes[to].last_predecessor = MAX(graph->nodes[to].last_predecessor, from + 1);
+        graph->nodes[from].first_successor = MIN(graph->nodes[from].first_successor, to);
         if (memcmp(&listing->data[edge - 1], &ordinary, sizeof ordinary) != 0) {
             pin_ends(graph, from, to, &listing->data[edge - 1]);
             continue;
@@ -145,7 +143,8 @@ static reel_status sort_nodes(struct given_graph *graph, struct listing *listing
     TRY(NEW(graph->order.before, count));
     graph->count = graph->order.count = count;
     for (uint32_t i = 0; i < count; i++) {
-        graph->nodes[listing->places[i] - 1].handle = listing->nodes[i];
+        graph->nodes[listing->places[i] - 1] =
+            (struct given_node){listing->nodes[i], .first_successor = (uint32_t)count};
         rl_map_find(&graph->indices, (uintptr_t)listing->nodes[i])->value = listing->places[i];
     }
     for (uint32_t i = 0; i < count; i++) TRY(take_edges_into(graph, listing, i));
@@ -154,7 +153,7 @@ static reel_status sort_nodes(struct given_graph *graph, struct listing *listing
 
 static reel_status read_order(struct given_graph *graph) {
     struct listing listing = {0};
-    reel_status status = list_nodes(graph->graph, &listing.nodes, &listing.node_count);
+    reel_status status = rl_list_nodes(graph->graph, &listing.nodes, &listing.node_count);
     if (status == REEL_OK) status = list_edges(graph->graph, &listing);
     if (status == REEL_OK) status = sort_nodes(graph, &listing);
     free(listing.nodes);

@@ -1,5 +1,6 @@
 /* Prepares the kernels of one module at a time: finds their PTX, and loads a variant (ptx/variant.h) with their early
  * copies. A kernel for which any of that cannot be done is only declined. */
+#include "base/hash.h"
 #include "cuda/assemble.h"
 #include "cuda/import/kernels.h"
 #include "image/search.h"
@@ -18,6 +19,7 @@ struct kernel_group {
     ARRAY(struct foreign_kernel *) kernels;
     ARRAY(const char *) symbols, module_symbols; /* of those; of all that the module has */
     struct found_ptx found;
+    uint64_t ptx_hash;
     const char *why_no_copies;
 };
 
@@ -55,8 +57,9 @@ static reel_status list_kernels(struct wanted_module *wanted, const char *const 
 
 static reel_status find_ptx(const struct kernel_set *set, struct kernel_group *group) {
     const struct foreign_kernel *first = group->kernels.items[0];
-    group->wanted = (struct wanted_module){first->target, first->own.base.symbol, list_kernels};
-    if (!set->find_origin) return rl_search_ptx(&group->wanted, set->images.items, set->images.count, &group->found);
+    if (!set->find_origin)
+        return rl_search_ptx(&group->wanted, set->images.items, first->may_use_images ? set->images.count : 0,
+                             &group->found);
     group->found.obstacle = first->origin.obstacle;
     return first->origin.image.size ? rl_image_find_ptx(first->origin.image, first->target, &group->found) : REEL_OK;
 }
@@ -172,11 +175,15 @@ static reel_status prepare_kernel(const struct kernel_group *group, const struct
         return REEL_OK;
     }
     base->declined = ptx->declined ? ptx->declined : group->why_no_copies;
+    if (kernel->cluster_width) base->declined = "it uses clusters";
     if (!base->declined) TRY(find_early_copy(group, variant, kernel));
     TRY(find_variables(kernel, &variant->ptx, ptx, &has_all_variables));
     if (has_all_variables) TRY(rl_kernel_attach_code(&variant->ptx.outline, ptx, base));
     if (base->code) TRY(rl_ptx_facts(base->code, &facts));
-    kernel->may_wait = !facts || facts->may_signal;
+    kernel->may_signal = !facts || facts->may_signal;
+    /* A copy may need more registers, and then blocks that wait for each other might not all fit on the GPU. */
+    if (kernel->may_signal && !base->declined) base->declined = "it may signal or wait while it runs";
+    base->may_keep_wait &= !base->declined;
     return REEL_OK;
 }
 
@@ -192,17 +199,16 @@ static reel_status prepare_from_ptx(struct kernel_group *group) {
     return REEL_OK;
 }
 
-static reel_status prepare_group(const struct kernel_set *set, struct foreign_kernel *first,
-                                 struct kernel_group *group) {
-    for (struct foreign_kernel *kernel = first; kernel; kernel = kernel->next_pending) {
-        if (kernel->module != first->module || kernel->target.ptx_chip != first->target.ptx_chip) continue;
-        TRY(PUSH(group->kernels, kernel));
-        TRY(PUSH(group->symbols, kernel->own.base.symbol));
+static reel_status prepare_group(const struct kernel_set *set, struct kernel_group *group) {
+    if (group->found.text && !set->find_origin &&
+        rl_map_get(&set->ptx_users, group->ptx_hash) != (uintptr_t)group->module) {
+        free(group->found.text);
+        group->found = (struct found_ptx){.obstacle = {"several modules have the kernels of the PTX that Reel found",
+                                                       "give the image of each, or give their kernels other names"}};
     }
-    TRY(find_ptx(set, group));
     for (size_t i = 0; i < group->kernels.count; i++) {
         struct foreign_kernel *kernel = group->kernels.items[i];
-        kernel->may_wait = true;
+        kernel->may_signal = true;
         kernel->own.base.declined = group->found.obstacle.cause;
         kernel->own.base.remedy = group->found.text ? NULL : group->found.obstacle.remedy;
     }
@@ -211,16 +217,49 @@ static reel_status prepare_group(const struct kernel_set *set, struct foreign_ke
     return REEL_OK;
 }
 
-reel_status rl_prepare_kernels(const struct kernel_set *set, struct foreign_kernel *list) {
-    for (struct foreign_kernel *kernel = list; kernel; kernel = kernel->next_pending) {
-        if (kernel->is_ready) continue;
-        struct kernel_group group = {.gpu = set->gpu, .module = kernel->module};
-        reel_status status = prepare_group(set, kernel, &group);
-        free(group.kernels.items);
-        free(group.symbols.items);
-        free(group.module_symbols.items);
-        free(group.found.text);
-        TRY(status);
+/* PTX that a search finds for two modules may be that of only one, so neither gets it. */
+static reel_status note_user(struct kernel_set *set, struct kernel_group *group) {
+    if (!group->found.text || set->find_origin) return REEL_OK;
+    group->ptx_hash = rl_mix_bytes(0, group->found.text, strlen(group->found.text));
+    const struct map_entry *user = rl_map_find(&set->ptx_users, group->ptx_hash);
+    uintptr_t module = (uintptr_t)group->module;
+    return rl_map_put(&set->ptx_users, group->ptx_hash, !user || user->value == module ? module : 0);
+}
+
+struct kernel_groups {
+    ARRAY(struct kernel_group) all;
+};
+
+static reel_status add_to_group(struct gpu *gpu, struct foreign_kernel *kernel, struct kernel_groups *groups) {
+    size_t at = 0;
+    while (at < groups->all.count && (groups->all.items[at].module != kernel->module ||
+                                      groups->all.items[at].wanted.target.ptx_chip != kernel->target.ptx_chip))
+        at++;
+    struct wanted_module wanted = {kernel->target, kernel->own.base.symbol, list_kernels};
+    if (at == groups->all.count) TRY(PUSH(groups->all, (struct kernel_group){wanted, gpu, .module = kernel->module}));
+    TRY(PUSH(groups->all.items[at].symbols, kernel->own.base.symbol));
+    return PUSH(groups->all.items[at].kernels, kernel);
+}
+
+static reel_status prepare_all(struct kernel_set *set, struct foreign_kernel *list, struct kernel_groups *groups) {
+    for (; list; list = list->next_pending) TRY(add_to_group(set->gpu, list, groups));
+    for (size_t i = 0; i < groups->all.count; i++) {
+        TRY(find_ptx(set, &groups->all.items[i]));
+        TRY(note_user(set, &groups->all.items[i]));
     }
+    for (size_t i = 0; i < groups->all.count; i++) TRY(prepare_group(set, &groups->all.items[i]));
     return REEL_OK;
+}
+
+reel_status rl_prepare_kernels(struct kernel_set *set, struct foreign_kernel *list) {
+    struct kernel_groups groups = {0};
+    reel_status status = prepare_all(set, list, &groups);
+    for (size_t i = 0; i < groups.all.count; i++) {
+        free(groups.all.items[i].kernels.items);
+        free(groups.all.items[i].symbols.items);
+        free(groups.all.items[i].module_symbols.items);
+        free(groups.all.items[i].found.text);
+    }
+    free(groups.all.items);
+    return status;
 }
