@@ -93,7 +93,7 @@ def test_the_command_uses_only_the_public_interface():
 
 
 def test_help_and_version_work_everywhere():
-    for subcommand in [], ["info"], ["inspect"]:
+    for subcommand in [], ["info"], ["inspect"], ["run"]:
         assert run(*subcommand, "--help").stdout.startswith("usage: reel info")
         assert run(*subcommand, "--version").stdout == f"reel {read('info')['version']}\n"
     assert re.fullmatch(r"reel \d+\.\d+\.\d+\n", run("--version").stdout)

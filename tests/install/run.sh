@@ -61,16 +61,39 @@ the_command() {
     moved/bin/reel --version | grep -F "$(pkg-config --modversion moved/lib/pkgconfig/reel.pc)"
 }
 
+# runs_through_reel PREFIX: the command finds its library, which a program then loads in the driver's place. One function
+# is enough for a driver here.
+runs_through_reel() {
+    mkdir -p driver
+    echo 'int cuDriverGetVersion(int *out) { *out = 12345; return 0; }' |
+        cc -x c -shared -fPIC -Wl,-soname,libcuda.so.1 -o driver/libcuda.so.1 -
+    echo 'int cuDriverGetVersion(int *); int main(void) { int v; return cuDriverGetVersion(&v) || v != 12345; }' |
+        cc -x c - -o asks -Ldriver -l:libcuda.so.1
+    export LD_LIBRARY_PATH="$scratch/driver" XDG_RUNTIME_DIR="$scratch"
+    "$1/bin/reel" run --report ./asks 2>said
+    grep -x 'reel: the program made no graphs' said
+    # shellcheck disable=SC2016 # the inner shell expands it
+    found=$("$1/bin/reel" run sh -c 'readlink "${LD_LIBRARY_PATH%%:*}/libcuda.so.1"')
+    test "$found" = "$(realpath "$1/lib/reel/libreel-run.so")"
+    # ldconfig would make that library every program's driver.
+    PATH=$PATH:/sbin ldconfig -n "$1/lib"
+    find "$1" -name 'libcuda*' -o -name 'libreel-driver*' | nothing
+}
+
 tarball() {
     mkdir unpacked
     tar -C unpacked --strip-components=1 -xf packages/reel-*.tar.gz
     find_package tarball "$scratch/unpacked"
+    runs_through_reel unpacked
 }
 
 debian_package() {
     dpkg-deb --field packages/reel_*.deb Depends | grep '^libc6 ([^,]*$'
     dpkg-deb --extract packages/reel_*.deb system
     find_package deb "$scratch/system/usr"
+    dpkg-deb --control packages/reel_*.deb control
+    grep -r libcuda control | nothing
+    runs_through_reel system/usr
 }
 
 the_abi_is_kept() {
@@ -89,6 +112,7 @@ check install_and_package install_and_package
 check find_package find_package moved "$scratch/moved"
 check pkg_config pkg_config
 check the_command the_command
+check run_from_a_moved_prefix runs_through_reel moved
 check tarball tarball
 check debian_package debian_package
 check the_abi_is_kept the_abi_is_kept
