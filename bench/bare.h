@@ -19,11 +19,19 @@ struct forms {
     void *state;
 };
 
+/* A workload captured with bare calls, with an allocation for each region and kernels loaded from PTX, and Reel's
+ * import of that graph. The last two are for compare(): each run takes the stage's memory, and puts its results there.
+ */
+struct imported {
+    struct variant imported, captured, imported_on_stage, captured_on_stage;
+};
+
 struct bare {
     struct variant (*eager)(struct stage *stage);
     struct variant (*captured)(struct stage *stage);
     struct variant (*timed)(struct stage *stage, size_t period); /* captured, with an event every `period` ops */
     struct variant (*launching)(reel_graph graph);               /* cuGraphLaunch of what Reel built */
+    struct imported (*imported)(struct stage *stage);
     /* These two follow a workload that varies: by capturing again and updating, or by patching the node of one op. */
     struct variant (*updated)(struct stage *stage);
     struct variant (*patched)(struct stage *stage, size_t op);

@@ -15,6 +15,7 @@ enum { PROCESS_SECONDS = 60 }; /* after which a measurement is taken to hang */
 void section_replay(void);
 void section_overhead(void);
 void section_footprints(void);
+void section_import(void);
 void section_changes(void);
 void section_streams(void);
 void section_spans(void);

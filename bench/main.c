@@ -10,10 +10,11 @@ struct section {
 };
 
 static const struct section SECTIONS[] = {
-    {"replay", section_replay},     {"overhead", section_overhead},   {"footprints", section_footprints},
-    {"changes", section_changes},   {"streams", section_streams},     {"spans", section_spans},
-    {"checking", section_checking}, {"libraries", section_libraries}, {"compiling", section_compiling},
-    {"random", section_random},     {"scaling", section_scaling},     {"programs", section_programs}};
+    {"replay", section_replay},       {"overhead", section_overhead}, {"footprints", section_footprints},
+    {"import", section_import},       {"changes", section_changes},   {"streams", section_streams},
+    {"spans", section_spans},         {"checking", section_checking}, {"libraries", section_libraries},
+    {"compiling", section_compiling}, {"random", section_random},     {"scaling", section_scaling},
+    {"programs", section_programs}};
 
 /* What a first child has found out about the default device. */
 struct survey {

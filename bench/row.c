@@ -24,6 +24,7 @@ static void refill(struct variant *variant) {
 
 void measure_while_finite(struct variant *variants, size_t count, double seconds) {
     for (struct variant *variant = variants; variant < variants + count; variant++) {
+        if (variant->most_runs) continue;
         variant->most_runs = variant->stage ? variant->stage->workload->finite_runs : 0;
         if (variant->most_runs) variant->rewind = refill;
     }

@@ -31,7 +31,8 @@ struct row {
 void measure_row(struct row *row);
 
 /* Like measure(), but refills a workload's memory before its numbers overflow. A GPU divides infinities and NaNs on a
- * slower path, so with them a figure would depend on the number of runs. */
+ * slower path, so with them a figure would depend on the number of runs. A variant that has `most_runs` keeps its own
+ * way to refill. */
 void measure_while_finite(struct variant *variants, size_t count, double seconds);
 
 /* Whether a captured line of `ops` ops has gone into the slow state between two timings. */

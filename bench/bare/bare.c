@@ -2,6 +2,10 @@
 #include "bare/player.h"
 
 static CUdeviceptr address_of(const struct player *player, struct region region) {
+    for (size_t i = 0; i < player->allocation_count; i++) {
+        const struct allocation *each = &player->allocations[i];
+        if (each->end == region.end) return each->address + (region.offset - each->offset) * WORD;
+    }
     return player->memory + region.offset * WORD;
 }
 
@@ -236,6 +240,7 @@ const struct bare *bare_open(void) {
                                       .captured = captured,
                                       .timed = timed,
                                       .launching = launching_bare,
+                                      .imported = import_workload,
                                       .updated = updated,
                                       .patched = patched,
                                       .recording = recording,

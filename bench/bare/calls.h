@@ -15,7 +15,7 @@
     X(cuGraphExecUpdate) X(cuGraphCreate) X(cuGraphAddKernelNode) X(cuGraphExecKernelNodeSetParams) \
     X(cuModuleLoad) X(cuModuleUnload) X(cuModuleGetFunction) X(cuEventCreate) X(cuEventDestroy) \
     X(cuEventRecordWithFlags) X(cuEventSynchronize) X(cuStreamWaitEvent) X(cuMemcpyHtoDAsync) X(cuCtxSetCurrent) \
-    X(cuGraphAddDependencies_v2)
+    X(cuGraphAddDependencies_v2) X(cuModuleLoadData) X(cuMemAlloc) X(cuMemFree)
 /* clang-format on */
 #define AS_MEMBER(name) __typeof__(name) *(name);
 

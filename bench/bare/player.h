@@ -5,6 +5,12 @@
 #include "bare.h"
 #include "bare/calls.h"
 
+/* The words from `offset` to `end` of a workload's memory, kept apart from the rest. */
+struct allocation {
+    size_t offset, end;
+    CUdeviceptr address;
+};
+
 struct player {
     void (*play)(const struct player *self); /* queues the work once */
     CUstream stream;
@@ -18,6 +24,8 @@ struct player {
 
     struct workload *workload;
     CUdeviceptr memory;
+    struct allocation *allocations; /* if it has any, they stand for `memory` */
+    size_t allocation_count;
     CUfunction functions[KERNEL_COUNT];
     CUgraphNode patched_node;
     size_t patched_op;
@@ -64,6 +72,7 @@ void wait_for_player(struct variant *variant);
 struct random_state *new_generators(const struct machine *machine);
 void seed_generators(const struct player *player, struct random_state *generators);
 
+struct imported import_workload(struct stage *stage);
 struct variant captured_spectrogram(const struct machine *machine, const struct spectrogram *step);
 struct variant updated_decoder(const struct decoder *decoder);
 struct variant bare_pipeline(const struct slot *slots);

@@ -1,10 +1,5 @@
 # Whole programs in plain CUDA runtime C++, which know nothing of Reel. nvcc builds and links each with its defaults, so
 # the runtime is static, and -arch=sm_XX embeds both the GPU's code and its PTX.
-execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE capability ERROR_QUIET)
-set(architecture sm_90)
-if(capability MATCHES "^([0-9]+)\\.([0-9])")
-    set(architecture sm_${CMAKE_MATCH_1}${CMAKE_MATCH_2})
-endif()
 
 file(GLOB headers CONFIGURE_DEPENDS *.cuh)
 set(programs)

@@ -1,25 +1,34 @@
-/* The whole programs of bench/programs, which know nothing of Reel. Each runs twice, and must print one checksum. */
+/* The whole programs of bench/programs, which know nothing of Reel. Each runs alone and under `reel run`, and
+ * must print one checksum. */
 #include "bench.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { RUNS = 2, NO_GPU = 77, CHECKSUM_DIGITS = 16, OUTPUT_BYTES = 16384 };
+enum { START_UP_PAIRS = 3, NO_GPU = 77, CHECKSUM_DIGITS = 16, OUTPUT_BYTES = 1 << 18 };
+static const double LEAST_SPEED = 0.98, MOST_START_UP_MS = 50;
 
 struct program {
     char *name, *file, *argument;
+    bool times_start_up;
 };
 
 static struct program PROGRAMS[] = {
-    {"fp16 decoder, 135M", "program_decoder_f16", "135m"}, {"fp16 decoder, 1.1B", "program_decoder_f16", "1.1b"},
-    {"4-bit decoder, 135M", "program_decoder_q4", "135m"}, {"4-bit decoder, 1.1B", "program_decoder_q4", "1.1b"},
-    {"training step", "program_training", NULL},           {"solver with a while node", "program_solver", NULL}};
+    {"fp16 decoder, 135M", "program_decoder_f16", .argument = "135m"},
+    {"fp16 decoder, 1.1B", "program_decoder_f16", .argument = "1.1b"},
+    {"4-bit decoder, 135M", "program_decoder_q4", .argument = "135m", .times_start_up = true},
+    {"4-bit decoder, 1.1B", "program_decoder_q4", .argument = "1.1b"},
+    {"training step", .file = "program_training"},
+    {"solver with a while node", .file = "program_solver"},
+};
 
 struct result {
     char checksum[CHECKSUM_DIGITS + 1];
-    double step_us;
+    double step_us, whole_us;
+    long launches, served; /* from Reel's report */
 };
 
 static char *path_beside_benchmark(const char *file) {
@@ -47,32 +56,83 @@ static struct result parse(const char *output) {
     return result;
 }
 
-static void run_twice(void *user) {
-    const struct program *program = user;
-    char *arguments[] = {path_beside_benchmark(program->file), program->argument, NULL};
+/* Each graph has a line that reads "reel: graph 1: 128 launches, 128 through Reel; ...". */
+static void count_launches(const char *output, struct result *result) {
+    static const char label[] = "reel: graph ";
+    for (const char *at = strstr(output, label); at; at = strstr(at + 1, label)) {
+        char *rest;
+        strtol(at + strlen(label), &rest, 10);
+        result->launches += strtol(rest + strlen(": "), &rest, 10);
+        result->served += strtol(rest + strlen(" launches, "), NULL, 10);
+    }
+}
+
+/* With --wait the first launch waits for the compiler, so the median step is the same with a cold cache and a warm
+ * one. False if there is no GPU. */
+static bool run(const struct program *program, bool under_reel, struct result *out) {
+    enum { WORDS_OF_REEL = 4 };
+    char *words[] = {path_beside_benchmark("reel"),
+                     "run",
+                     "--wait",
+                     "--report",
+                     path_beside_benchmark(program->file),
+                     program->argument,
+                     NULL};
     char *output = allocate(OUTPUT_BYTES);
-    struct result results[RUNS];
-    if (access(arguments[0], F_OK) != 0) {
+    double start = now_us();
+    int status = run_program(under_reel ? words : words + WORDS_OF_REEL, PROCESS_SECONDS, output, OUTPUT_BYTES);
+    double whole_us = now_us() - start;
+    if (status == NO_GPU && !has_gpu()) {
+        printf("  %-25s left out: %.*s\n", program->name, (int)strcspn(output, "\n"), output);
+        return false;
+    }
+    if (status != 0) fail("%s it exited with status %d: %s", under_reel ? "under Reel" : "alone", status, output);
+    *out = parse(output);
+    out->whole_us = whole_us;
+    count_launches(output, out);
+    if (under_reel && !out->launches) fail("Reel saw no launch: %s", output);
+    return true;
+}
+
+static bool run_both(const struct program *program, struct result *alone, struct result *reel) {
+    if (!run(program, false, alone) || !run(program, true, reel)) return false;
+    if (strcmp(alone->checksum, reel->checksum) != 0)
+        fail("MISMATCH: the checksum is %s alone, and %s under Reel", alone->checksum, reel->checksum);
+    return true;
+}
+
+/* A whole run without its steps, so that what Reel gains in them hides nothing. A step is one launch. */
+static double start_up_ms(const struct result *result, long steps) {
+    return (result->whole_us - (double)steps * result->step_us) / 1e3;
+}
+
+/* The first pair of runs has warmed the cache. The driver's own start varies by more than the target, and only upward,
+ * so the shortest run counts. */
+static void time_start_up(const struct program *program, struct result alone, struct result reel) {
+    double alone_ms = start_up_ms(&alone, reel.launches), reel_ms = start_up_ms(&reel, reel.launches);
+    for (int pair = 1; pair < START_UP_PAIRS && run_both(program, &alone, &reel); pair++) {
+        alone_ms = fmin(alone_ms, start_up_ms(&alone, reel.launches));
+        reel_ms = fmin(reel_ms, start_up_ms(&reel, reel.launches));
+    }
+    report("its start-up and end, in ms", reel_ms, "alone", alone_ms, anywhere(EXTRA, MOST_START_UP_MS));
+}
+
+static void time_program(void *user) {
+    const struct program *program = user;
+    struct result alone, reel;
+    if (access(path_beside_benchmark(program->file), F_OK) != 0) {
         printf("  %-25s left out: %s is not built; `make bench` builds it where nvcc is\n", program->name,
                program->file);
         return;
     }
-    for (size_t run = 0; run < RUNS; run++) {
-        int status = run_program(arguments, PROCESS_SECONDS, output, OUTPUT_BYTES);
-        if (status == NO_GPU && !has_gpu()) {
-            printf("  %-25s left out: %.*s\n", program->name, (int)strcspn(output, "\n"), output);
-            return;
-        }
-        if (status != 0) fail("it exited with status %d: %s", status, output);
-        results[run] = parse(output);
-    }
-    if (strcmp(results[0].checksum, results[1].checksum) != 0)
-        fail("MISMATCH: one run's checksum is %s, and the next one's %s", results[0].checksum, results[1].checksum);
-    printf("  %-25s a step takes %8.1f and %8.1f in two runs, both with checksum %s\n", program->name,
-           results[0].step_us, results[1].step_us, results[0].checksum);
+    if (!run_both(program, &alone, &reel)) return;
+    report(program->name, reel.step_us, "a step alone", alone.step_us, anywhere(SPEED, LEAST_SPEED));
+    printf("    %ld of %ld launches through Reel, and the checksum %s in both runs\n", reel.served, reel.launches,
+           reel.checksum);
+    if (program->times_start_up) time_start_up(program, alone, reel);
 }
 
 void section_programs(void) {
     for (struct program *program = PROGRAMS; program < PROGRAMS + COUNT(PROGRAMS); program++)
-        if (wanted(program->name)) attempt(program->name, run_twice, program);
+        if (wanted(program->name)) attempt(program->name, time_program, program);
 }

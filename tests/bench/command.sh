@@ -4,8 +4,17 @@
 export REEL_DEVICE=cpu
 nvcc=$2
 
-# The benchmark looks for the whole programs beside itself, and scripts stand in for them here.
+# The benchmark looks for the whole programs and for `reel` beside itself, and scripts stand in for them here.
 cp "$1" "$scratch/bench"
+cat >"$scratch/reel" <<'END'
+#!/bin/sh
+test "$1 $2 $3" = "run --wait --report" || exit 2
+shift 3
+echo "reel: graph 1: 9 launches, 8 through Reel; 0 patches, 0 updates" >&2
+echo "reel: graph 2: 20 launches, 10 through Reel; 0 patches, 0 updates" >&2
+UNDER_REEL=10 exec "$@"
+END
+chmod +x "$scratch/reel"
 
 program() {
     printf '#!/bin/sh\n%s\n' "$2" >"$scratch/program_$1"
@@ -46,12 +55,16 @@ a_bad_count_of_random_programs_is_refused() {
 }
 
 programs_are_timed_or_left_out() {
-    program decoder_f16 'echo "$1"; echo checksum 0123456789abcdef; echo step 12.5 us'
+    program decoder_f16 'echo "$1"; echo checksum 0123456789abcdef; echo step ${UNDER_REEL-12.5} us'
     program decoder_q4 'echo there is no GPU >&2; exit 77'
     bench 0 programs
-    printed 'fp16 decoder, 1.1B .* 12.5 and +12.5 .* 0123456789abcdef$'
+    printed 'fp16 decoder, 1.1B +10.0 \| a step alone +12.5 \| speed 1.250 >= 0.98 ok$'
+    printed '18 of 29 launches through Reel, and the checksum 0123456789abcdef'
     printed '4-bit decoder, 135M +left out: there is no GPU$'
     printed 'training step +left out: program_training is not built'
+    program decoder_q4 'echo checksum 0123456789abcdef; echo step 1 us'
+    bench 0 4-bit
+    printed 'its start-up and end, in ms .* <= 50 '
 }
 
 a_failing_program_stops_no_other() {
@@ -63,9 +76,9 @@ a_failing_program_stops_no_other() {
     printed 'FAILED fp16 decoder, 135M: MISMATCH'
     printed 'FAILED fp16 decoder, 1.1B: its process was ended by signal 9'
     printed 'FAILED 4-bit decoder, 135M: it printed no line that begins with "step "'
-    printed 'FAILED 4-bit decoder, 1.1B: it exited with status 3: out of memory'
+    printed 'FAILED 4-bit decoder, 1.1B: alone it exited with status 3: out of memory'
     printed 'FAILED training step: its checksum or its time is malformed'
-    printed 'solver with a while node .* 7.0 and'
+    printed 'solver with a while node .* speed 1.000'
     printed 'some measurements FAILED'
 }
 
