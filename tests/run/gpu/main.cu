@@ -12,7 +12,22 @@
 
 #include <cstring>
 
-#define RUN(name) (scenario = #name, printf("%s\n", scenario), name())
+static bool has_failed;
+
+// The others still run after one has failed, so that one log shows every fault.
+static void run(const char *name, void (*body)()) {
+    puts(scenario = name);
+    try {
+        body();
+    } catch (Failure) {
+        cudaGraph_t unfinished;
+        cudaStreamEndCapture(stream, &unfinished);
+        cudaGetLastError();
+        has_failed = true;
+    }
+}
+
+#define RUN(name) run(#name, name)
 
 // Test runners take 77 for a skip. Before sm_90 no kernel starts early, so Reel would serve other graphs.
 static void open_gpu() {
@@ -75,6 +90,7 @@ int main(int count, char **words) {
         fprintf(stderr, "usage: %s graphs|all|background|child\n", words[0]);
         return 2;
     }
+    if (has_failed) return 1;
     puts("the end");
     return is_all ? 3 : 0;
 }

@@ -16,10 +16,12 @@ static const char *scenario = "the start";
 static cudaStream_t stream;
 static int executables;
 
+struct Failure {};
+
 inline void check(int status, const char *call, const char *file, int line) {
     if (status == 0) return;
-    printf("%s: %s:%d: %s gave %d\n", scenario, file, line, call, status);
-    exit(1);
+    fprintf(stderr, "%s: %s:%d: %s gave %d\n", scenario, file, line, call, status);
+    throw Failure();
 }
 
 #define CHECK(call) check(call, #call, __FILE__, __LINE__)
