@@ -25,9 +25,10 @@ static reel_status link_text(CUlinkState link, const char *text, struct blob *ou
     void *cubin = NULL;
     size_t size = 0;
     CUresult result = rl_cu.LinkAddData(link, CU_JIT_INPUT_PTX, (void *)text, strlen(text) + 1, "reel", 0, NULL, NULL);
+    const char *call = result == CUDA_SUCCESS ? "cuLinkComplete" : "cuLinkAddData";
     if (result == CUDA_SUCCESS) result = rl_cu.LinkComplete(link, &cubin, &size);
     if (is_refusal(result)) return REEL_OK;
-    TRY(rl_driver_said("the driver's linker", result));
+    TRY(rl_driver_said(call, result));
     *out = (struct blob){rl_copy_text(cubin, size), size};
     return out->bytes ? REEL_OK : REEL_OUT_OF_MEMORY;
 }
