@@ -94,6 +94,6 @@ const struct kind_facts rl_op_kinds[OP_KINDS] = {
     [OP_SWITCH] = {"switch",    .launches = 2,                           .body = BODY_OF_CASES, .is_conditional = true},
     [OP_CASE]   = {"case",      .launches = 3,  .add_shape = add_case,   .body = BODY_OF_OPS},
     [OP_WHILE]  = {"while",     .launches = 10, .add_shape = add_while,  .body = BODY_OF_OPS,   .is_conditional = true},
-    [OP_EMPTY]  = {"empty"},
+    [OP_EMPTY]  = {"empty",     .launches = 0},
 };
 /* clang-format on */

@@ -39,7 +39,7 @@ static UNLOCKS reel_status import(struct device *device, void *native_graph, con
                                   reel_graph *out) {
     struct backend *backend = device->backend;
     struct recording recording = {.holds = true};
-    struct native_op native = {NULL};
+    struct native_op native = {0};
     struct op op;
     TRY(NOT_NULL(out));
     TRY(rl_check_native(device));

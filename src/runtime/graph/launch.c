@@ -69,7 +69,7 @@ static UNLOCKS reel_status run_in_turn(struct stream *stream, struct graph *grap
 /* An update changes an imported graph in place, so a capture takes a copy. */
 static UNLOCKS reel_status record_imported(struct stream *stream, const struct graph *graph) {
     struct device *device = graph->object.device;
-    struct native_op copy = {NULL};
+    struct native_op copy = {0};
     struct op op;
     TRY(UNLOCKED(device, device->backend->native->graph_copy(device->backend, graph->imported, &copy.graph)));
     TRY(rl_native_barrier(device, &copy, "an imported graph", &op));
