@@ -37,7 +37,7 @@ find_library(REEL_CUBLAS cublas ${toolkit} PATH_SUFFIXES lib64 lib)
 find_library(REEL_CUFFT cufft ${toolkit} PATH_SUFFIXES lib64 lib)
 find_file(REEL_DRIVER_STUB stubs/libcuda.so ${toolkit} PATH_SUFFIXES lib64 lib)
 
-add_library(cuda_rig STATIC rig.c)
+add_library(cuda_rig STATIC rig.c sources.c)
 add_dependencies(cuda_rig standin shim)
 target_link_libraries(cuda_rig PUBLIC test_support reel_internals)
 target_compile_definitions(cuda_rig PUBLIC SHIM_PATH="$<TARGET_FILE:shim>" STANDIN_PATH="$<TARGET_FILE:standin>"
@@ -45,6 +45,9 @@ target_compile_definitions(cuda_rig PUBLIC SHIM_PATH="$<TARGET_FILE:shim>" STAND
 
 reel_add_test_program(cuda_standin cuda_rig checking.c graphs.c libraries.c machines.c waits.c)
 target_compile_definitions(cuda_standin PRIVATE DRIVER_STUB="${REEL_DRIVER_STUB}")
+
+reel_add_test_program(cuda_imports cuda_rig import_options.c import_plans.c import_changes.c pure_ops.c)
+target_link_options(cuda_imports PRIVATE LINKER:--wrap=rl_verify_given)
 
 set(scenarios automatic.c cubins.c inferred.c memory.c own_waits.c scenario.c)
 list(TRANSFORM scenarios PREPEND ../conformance/footprints/)

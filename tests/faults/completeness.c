@@ -13,7 +13,7 @@ static char *text_of(const char *path) {
 }
 
 static bool scenario_has(const char *call) {
-    static const char *const files[] = {"objects.c", "graphs.c", "observing.c", "native.c", "sweep.c"};
+    static const char *const files[] = {"objects.c", "graphs.c", "observing.c", "native.c", "imports.c", "sweep.c"};
     bool found = false;
     for (size_t i = 0; i < sizeof files / sizeof *files && !found; i++) {
         char path[4096];

@@ -34,6 +34,42 @@ STAGE(native_ops, NEEDS_CUDA) {
     EXPECT(word_in(scene, scene->words, 1) == 10);
 }
 
+/* Puts `value` in word 0, and copies it to word 1 and from there to word 2. */
+static reel_status pure_ops(const struct scene *scene, uint32_t value) {
+    TRY(reel_fill(scene->stream, word_of(scene->words, 0), reel_u32(value)));
+    for (size_t i = 0; i < 2; i++) {
+        reel_arg accesses[] = {reel_out(word_of(scene->words, i + 1)), reel_in(word_of(scene->words, i))};
+        TRY(reel_native_pure(scene->stream, copy_word, NULL, accesses, COUNT_OF(accesses)));
+    }
+    return REEL_OK;
+}
+
+static reel_status pure_ops_of_six(reel_stream stream, void *scene) {
+    (void)stream;
+    return pure_ops(scene, 6);
+}
+
+STAGE(pure_native_ops, NEEDS_CUDA) {
+    reel_graph graph;
+    MAKE(graph, reel_capture(scene->stream, NULL, pure_ops_of_six, scene, &graph));
+    SURVIVE(reel_graph_launch(scene->stream, graph));
+    EXPECT(word_in(scene, scene->words, 2) == 6);
+}
+
+/* The end of a step gives its first failure. */
+static reel_status round_of_pure_ops(const struct scene *scene, uint32_t value) {
+    TRY(reel_step_begin(scene->stream));
+    (void)pure_ops(scene, value);
+    return reel_step_end(scene->stream);
+}
+
+STAGE(pure_native_ops_in_steps, NEEDS_CUDA) {
+    for (uint32_t round = 1; round <= 3; round++) {
+        SURVIVE(round_of_pure_ops(scene, round));
+        EXPECT(word_in(scene, scene->words, 2) == round);
+    }
+}
+
 struct raw_work {
     const struct scene *scene;
     void *stream;

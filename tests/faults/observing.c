@@ -49,6 +49,8 @@ STAGE(describing_a_graph, NEEDS_KERNEL) {
     MAKE(graph, reel_capture(scene->stream, NULL, add_in_a_span, scene, &graph));
     SURVIVE(reel_graph_dot(graph, &text));
     expect_text(text, "digraph");
+    SURVIVE(reel_graph_explain(graph, &text));
+    expect_text(text, "of which 1 are kernels");
     SURVIVE(reel_graph_profile(scene->stream, graph, &text));
     expect_text(text, "add");
     EXPECT(word_in(scene, scene->words, 1) == 4);

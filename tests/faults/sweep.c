@@ -40,7 +40,7 @@ enum target use_target(void) {
 
 /* ---- Failures ---- */
 
-static void arm(void) {
+void arm(void) {
     const struct mode *mode = attempt.mode;
     if (mode->driver_error) {
         shim->error = mode->driver_error;
@@ -52,7 +52,7 @@ static void arm(void) {
     }
 }
 
-static void disarm(void) {
+void disarm(void) {
     heap.countdown = 0;
     heap.persists = false;
     if (shim) shim->countdown = 0;

@@ -39,6 +39,10 @@ void sweep(void (*stage)(struct scene *scene), unsigned needs);
     }                                                                                                                  \
     static void stage_##name(struct scene *scene)
 
+/* A stage may begin with a setup between disarm and arm, if another stage fails those calls. N counts from arm. */
+void disarm(void);
+void arm(void);
+
 /* False for REEL_OK. Otherwise checks that the failure is the one injected and says so, and ends the injecting. */
 bool failed_clearly(const char *file, int line, reel_status status);
 /* Fails the test, and says which N it had come to. */
