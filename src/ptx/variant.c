@@ -56,8 +56,8 @@ static const char *why_function_stays(const struct ptx_outline *outline, const s
     if (outline->variables.count > MOST_ADDRESSES) return "its module has too many variables";
     for (size_t i = 0; i < body->variables.count; i++)
         if (is_in_memory(&body->variables.items[i])) return "it declares a constant inside a function";
-    for (const struct ptx_operand *named = body->operands.items; named < body->operands.items + body->operands.count;
-         named++) {
+    for (size_t i = 0; i < body->operands.count; i++) {
+        const struct ptx_operand *named = &body->operands.items[i];
         if (named->kind != PTX_MODULE_VARIABLE) continue;
         const struct ptx_declaration *variable = &outline->variables.items[named->index];
         if (variable->is_handle || (variable->is_extern && is_in_memory(variable)))
@@ -122,8 +122,8 @@ static reel_status introduce_variable(struct variant_writer *writer, uint32_t in
 
 static reel_status load_addresses(struct variant_writer *writer, uint32_t function, const struct ptx_body *body,
                                   struct text *prologue) {
-    for (const struct ptx_operand *named = body->operands.items; named < body->operands.items + body->operands.count;
-         named++) {
+    for (size_t i = 0; i < body->operands.count; i++) {
+        const struct ptx_operand *named = &body->operands.items[i];
         if (named->kind != PTX_MODULE_VARIABLE) continue;
         struct variant_variable *variable = &writer->variables[named->index];
         int length = (int)rl_span_length(named->text);
