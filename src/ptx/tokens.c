@@ -85,13 +85,14 @@ struct ptx_span rl_take_joined(struct ptx_scanner *in) {
 }
 
 bool rl_skip_to(struct ptx_scanner *in, const char *stops) {
-    for (size_t depth = 0; !rl_at_end(in); rl_take(in)) {
+    for (size_t braces = 0, parentheses = 0; !rl_at_end(in); rl_take(in)) {
         if (in->kind != PTX_TOKEN_MARK) continue;
         char mark = *in->token.start;
-        if (depth == 0 && strchr(stops, mark)) return true;
+        if (braces + parentheses == 0 && strchr(stops, mark)) return true;
         if (mark == ';') break;
-        if (mark == '{' || mark == '(') depth++;
-        if ((mark == '}' || mark == ')') && depth-- == 0) break;
+        braces += mark == '{';
+        parentheses += mark == '(';
+        if ((mark == '}' && braces-- == 0) || (mark == ')' && parentheses-- == 0)) break;
     }
     return false;
 }
