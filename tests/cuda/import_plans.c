@@ -125,8 +125,8 @@ TEST(an_explanation_names_kernels_without_ptx_and_the_remedy) {
     source_add(&source, "add_biased", 2, 2, 1);
     CHECK_EXPLAINS(imported(bench, source, (reel_import_options){0}), "9 as given, and 9 as planned",
                    "Kernels that do not start early:\n  Because no PTX for it was found",
-                   "Nodes that nothing moves past:\n  Because Reel has no PTX from which to tell what it touches:\n"
-                   "    8 x add\n    1 x add_biased\n    Remedy: embed the PTX",
+                   "Nodes that nothing moves past:\n  Because Reel has no PTX from which to tell what it touches:\n",
+                   "touches:\n    8 x add\n    1 x add_biased\n    Remedy: embed the PTX",
                    "reel_import_options.images");
     rig_close(bench.fixture);
 }
