@@ -1,5 +1,6 @@
 /* Fuzzes the PTX parser, printer and rewriter. What is printed must parse and print as the same text, and whatever is
- * rewritten must read back as the same kernels plus their copies. */
+ * rewritten must read back as the same kernels plus their copies. A variant must parse too, and hold just the copies of
+ * the kernels that were wanted. */
 #include "ptx/ptx.h"
 #include "ptx/print.h"
 
@@ -38,6 +39,41 @@ static void check_rewritten(const struct ptx_module *module) {
         rl_ptx_body_free(&body);
     }
     rl_ptx_free(&again);
+}
+
+static void check_variant(const struct ptx_module *variant) {
+    struct ptx_outline again;
+    size_t copies = 0;
+    require(rl_ptx_outline(variant->rewritten, &again) == REEL_OK && !again.declined);
+    require(again.version >= 78 && again.target >= 90);
+    for (size_t i = 0; i < again.definitions.count; i++) {
+        struct ptx_body body;
+        require(rl_ptx_parse(&again, again.definitions.items[i], &body) == REEL_OK && !body.declined);
+        copies += body.function.is_kernel;
+        rl_ptx_body_free(&body);
+    }
+    for (size_t i = 0; i < variant->kernel_count; i++) copies -= !variant->kernels[i].declined;
+    require(copies == 0);
+    for (size_t i = 0; i < variant->shared.indices.count; i++) {
+        require(variant->shared.indices.items[i] < variant->outline.variables.count);
+        struct ptx_span name = variant->outline.variables.items[variant->shared.indices.items[i]].name;
+        require(rl_ptx_find_variable(&again, name) == PTX_NONE);
+    }
+    rl_ptx_outline_free(&again);
+}
+
+/* The bits of `choice` say which kernels are left out, and whether products may be fused. */
+static void read_some_kernels(const struct ptx_module *module, size_t choice) {
+    const char *symbols[8];
+    struct ptx_wanted wanted = {symbols, .forbids_fusing = choice % 4 == 0};
+    struct ptx_module variant;
+    for (size_t i = 0; i < MIN(module->kernel_count, COUNT_OF(symbols)); i++)
+        if (i == 0 || !(choice >> i & 2)) symbols[wanted.count++] = module->kernels[i].symbol;
+    require(rl_ptx_read_kernels(module->outline.text, &wanted, &variant) == REEL_OK);
+    require(variant.declined || variant.kernel_count >= wanted.count);
+    for (size_t i = 0; i < variant.kernel_count; i++) require(variant.kernels[i].declined || variant.rewritten);
+    if (variant.rewritten) check_variant(&variant);
+    rl_ptx_free(&variant);
 }
 
 static void check_operand(const struct ptx_outline *outline, const struct ptx_body *body,
@@ -101,6 +137,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     if (!module.declined) check_printed(&module.outline);
     if (module.rewritten) check_rewritten(&module);
+    if (!module.declined) read_some_kernels(&module, size);
     rl_ptx_free(&module);
     return 0;
 }

@@ -27,6 +27,16 @@ struct ptx_module read_ptx(struct blob image) {
     return module;
 }
 
+struct ptx_module read_variant(const char *text, struct ptx_wanted wanted) {
+    char *cleaned;
+    struct ptx_module module;
+    CHECK_OK(rl_ptx_clean(text, strlen(text), &cleaned));
+    CHECK_OK(rl_ptx_read_kernels(cleaned, &wanted, &module));
+    CHECK_THAT(!module.declined, "%s", module.declined);
+    free(cleaned);
+    return module;
+}
+
 static int run_ptxas(const char *text, const char *option) {
     mkdir(KERNELS_DIR, 0777);
     CHECK_OK(rl_file_write(ASSEMBLED_PTX, text, strlen(text)));

@@ -10,6 +10,8 @@
 struct blob read_file(const char *path);
 /* Frees the image. The module must be understood. */
 struct ptx_module read_ptx(struct blob image);
+/* The same for some of its kernels, as an import reads them. It leaves the text alone. */
+struct ptx_module read_variant(const char *text, struct ptx_wanted wanted);
 
 /* These skip the test if ptxas is missing, or too old for Blackwell's instructions. */
 void need_ptxas(void);
