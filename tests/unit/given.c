@@ -57,7 +57,7 @@ static struct conflicts graph_from_seed(uint64_t seed) {
     struct conflicts given = no_order(sketch.count);
     for (size_t op = 1; op < sketch.count; op++) {
         if (!below(&sketch, 12)) sketch.ops[op] = (struct op){.kind = OP_EMPTY};
-        if (!below(&sketch, 30) && sketch.ops[op].kind == OP_KERNEL) sketch.ops[op].flags = OP_BARRIER | OP_MAY_WAIT;
+        if (!below(&sketch, 30) && sketch.ops[op].kind == OP_KERNEL) sketch.ops[op].flags = OP_BARRIER | OP_MAY_SIGNAL;
         uint32_t distance = 0;
         for (uint32_t left = below(&sketch, 10) ? most_edges : 0; left; left--)
             if ((distance += 1 + below(&sketch, reach)) <= op) give_edge(&given, op - distance, op);
@@ -275,5 +275,5 @@ TEST(the_verifier_refuses_each_wrong_early_start) {
     CHECK_REFUSES(t.nodes[2].keeps_wait = true, "not known to be harmless");
     CHECK_REFUSES(t.nodes[1].early = true, "starts early, but waits for nothing");
     CHECK_REFUSES(t.ops[0].shape.cluster[0] = 2, "which is not an ordinary kernel");
-    CHECK_REFUSES(t.ops[0].flags = OP_MAY_WAIT, "which may wait for other work");
+    CHECK_REFUSES(t.ops[0].flags = OP_MAY_SIGNAL, "which may signal");
 }
