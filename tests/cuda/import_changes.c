@@ -165,7 +165,7 @@ TEST(updates_lead_to_and_from_a_graph_that_cannot_be_cloned) {
     CHECK_EQUAL(fixture_graph_info(graph).rebuilds, 1);
     CHECK_EQUAL(word_after(bench, graph, 0), 8);
     update(graph, chain_source(bench, 2, 100));
-    CHECK_OUTLINE(graph, "add add~0");
+    CHECK_OUTLINE(graph, "add add<0"); /* the image has lapsed, since its module may have been replaced meanwhile */
     CHECK_EQUAL(word_after(bench, graph, 0), 208);
     rig_close(bench.fixture);
 }

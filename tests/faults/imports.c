@@ -105,10 +105,11 @@ STAGE(describing_an_imported_graph, NEEDS_CUDA) {
     reel_graph graph = import_chain(scene, false);
     char *text;
     SURVIVE(reel_graph_explain(graph, &text));
-    EXPECT(strstr(text, "Nodes: 2,") && strstr(text, "2 x add") && strstr(text, "Remedy: "));
+    bool is_as_given = shim->failed && strstr(text, "the driver refused one of Reel's changes");
+    EXPECT(is_as_given || (strstr(text, "Nodes: 2,") && strstr(text, "2 x add") && strstr(text, "Remedy: ")));
     free(text);
     SURVIVE(reel_graph_dot(graph, &text));
-    EXPECT(strstr(text, "n0 -> n1"));
+    EXPECT(strstr(text, is_as_given ? "native" : "n0 -> n1"));
     free(text);
 }
 

@@ -170,8 +170,10 @@ void device_reset(void) {
     patch_twice(&line, &line.steps[0]);
     MUST(cu.DevicePrimaryCtxRetain(&context, 0));
     MUST(cu.DevicePrimaryCtxRelease(0));
+    launch_and_print(&line, "after a release that is not the last");
+    MUST(cu.DevicePrimaryCtxReset(0));
     expect_hand_back(&line.expected, "released or reset its context");
-    launch_and_print(&line, "after a release");
+    launch_and_print(&line, "after a reset");
     end_line(&line);
     for (int life = 0; life < 2; life++) {
         begin_line(&line);
