@@ -3,6 +3,7 @@
 #ifndef REEL_CUDA_CONTEXT_H
 #define REEL_CUDA_CONTEXT_H
 
+#include "base/file.h"
 #include "cuda/driver.h"
 #include "cuda/pinned.h"
 #include "device.h"
@@ -25,6 +26,7 @@ struct gpu {
     atomic_bool pool_has_frees; /* since the service stream was last waited for */
     struct pinned_memory pinned;
     struct program *builtins;
+    struct blob builtin_cubin;               /* only a guest has it */
     _Atomic(struct cuda_program *) unloaded; /* a list of programs whose modules the driver still has */
     struct kernel_set *program_kernels;      /* those that imports have found in the program's own fatbins */
 

@@ -68,6 +68,8 @@ enum { OLDEST_DRIVER = 12040 };
     X(StreamGetCtx, 9020, CUstream, CUcontext *)                                                                       \
     X(StreamIsCapturing, 10000, CUstream, CUstreamCaptureStatus *)                                                     \
     X(StreamBeginCapture, 10010, CUstream, CUstreamCaptureMode)                                                        \
+    X(StreamBeginCaptureToGraph, 12030, CUstream, CUgraph, const CUgraphNode *, const CUgraphEdgeData *, size_t,       \
+      CUstreamCaptureMode)                                                                                             \
     X(StreamEndCapture, 10000, CUstream, CUgraph *)                                                                    \
     X(StreamGetCaptureInfo, 12030, CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *, const CUgraphNode **,   \
       const CUgraphEdgeData **, size_t *)                                                                              \

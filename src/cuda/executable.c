@@ -91,7 +91,8 @@ reel_status rl_executable_upload(struct queue *queue, struct executable *executa
 /* A step's executable outlives the graphs of its native ops, so it cannot borrow theirs. */
 static bool stands_alone(const struct builder *builder, size_t index) {
     const struct op *op = &builder->ops[index];
-    return op->kind == OP_NATIVE && !builder->only_on && (builder->plan->count == 1 || rl_foreign_of(op)->stands_alone);
+    return op->kind == OP_NATIVE && !builder->only_on &&
+           (builder->plan->count == 1 || rl_foreign_of(op)->stands_alone.cause);
 }
 
 static reel_status borrow_part(const struct builder *builder, size_t index, uint64_t flags) {

@@ -20,7 +20,7 @@ static reel_status wrap(CUgraph graph, struct foreign **out) {
     TRY(rl_find_import_obstacle(graph, &obstacle));
     TRY(rl_foreign_create(out));
     (*out)->graph = graph;
-    (*out)->stands_alone = obstacle.cause != NULL;
+    (*out)->stands_alone = obstacle;
     return REEL_OK;
 }
 

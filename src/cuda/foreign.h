@@ -3,10 +3,13 @@
 #define REEL_CUDA_FOREIGN_H
 
 #include "cuda/context.h"
+#include "image/fatbin.h"
 
 struct foreign {
-    CUgraph graph;        /* NULL for an imported one that the driver cannot clone */
-    bool stands_alone;    /* it allocates or has conditional nodes, so it cannot be a child and has one executable */
+    CUgraph graph; /* NULL for an imported one that the driver cannot clone */
+    /* It has a cause if the graph allocates or has conditional nodes, so it cannot be a child and has one executable.
+     */
+    struct obstacle stands_alone;
     pthread_mutex_t lock; /* several of Reel's graphs may hold it, and the driver's graphs have no lock */
     CUgraphExec exec;     /* for running it alone; made at first need */
     uint64_t flags;       /* that it was made with */

@@ -1,7 +1,6 @@
 /* Hands PTX, cubins and fatbins to the driver, and says in the user's terms why one does not load. */
 #include "cuda/image.h"
 
-#include "cuda/assemble.h"
 #include "image/image.h"
 
 #include <stdio.h>
@@ -32,33 +31,21 @@ static reel_status explain_ptx(const struct gpu *gpu, const struct ptx_module *p
     return rl_driver_failed("cuModuleLoadDataEx", result);
 }
 
-static CUresult load_assembled(const struct gpu *gpu, const char *text, struct jit_log *log, CUmodule *out) {
-    struct blob cubin;
-    memset(log, 0, sizeof *log);
-    if (rl_assemble(gpu, text, 0, &cubin) != REEL_OK) return CUDA_ERROR_OUT_OF_MEMORY;
-    CUresult result = cubin.bytes ? load(cubin.bytes, log, out) : CUDA_ERROR_INVALID_PTX;
-    free(cubin.bytes);
-    return result;
-}
-
-static CUresult load_for(const struct gpu *gpu, const char *text, struct jit_log *log, CUmodule *out) {
-    return gpu->is_guest ? load_assembled(gpu, text, log, out) : load(text, log, out);
-}
-
 static reel_status load_text(const struct gpu *gpu, const char *text, struct loaded *out) {
+    const char *assembled = gpu->builtin_cubin.bytes; /* a guest loads no other PTX */
     struct jit_log log;
     TRY(rl_ptx_read(text, &out->ptx));
     out->understood = !out->ptx.declined;
     out->opaque = !out->understood;
     out->declined = gpu->backend.traits.early_start ? out->ptx.declined : "the GPU is older than sm_90";
     if (!out->declined && out->ptx.rewritten) {
-        CUresult result = load_for(gpu, out->ptx.rewritten, &log, &out->module);
+        CUresult result = load(assembled ? assembled : out->ptx.rewritten, &log, &out->module);
         if (result == CUDA_SUCCESS) return REEL_OK;
         /* A shortage that passes must not cost the module its speed for good. */
         if (result == CUDA_ERROR_OUT_OF_MEMORY) return rl_driver_failed("cuModuleLoadDataEx", result);
         out->declined = "its early copy did not load";
     }
-    CUresult result = load_for(gpu, text, &log, &out->module);
+    CUresult result = load(assembled ? assembled : text, &log, &out->module);
     return result == CUDA_SUCCESS ? REEL_OK : explain_ptx(gpu, &out->ptx, result, log.text);
 }
 

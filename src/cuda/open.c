@@ -38,6 +38,7 @@ static void close_gpu(struct backend *backend) {
         (void)rl_gpu_leave(&guard, REEL_OK);
         if (!gpu->is_guest) (void)rl_cu.DevicePrimaryCtxRelease(gpu->device);
     }
+    free(gpu->builtin_cubin.bytes);
     rl_pinned_destroy(&gpu->pinned);
     pthread_mutex_destroy(&gpu->vendor_lock);
     free(gpu);

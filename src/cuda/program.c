@@ -4,6 +4,7 @@
 
 #include "base/demangle.h"
 #include "base/text.h"
+#include "cuda/assemble.h"
 #include "cuda/compile.h"
 #include "cuda/image.h"
 #include "ptx/footprint.h"
@@ -258,6 +259,17 @@ reel_status rl_gpu_compile(struct backend *backend, const struct source *source,
     if (status == REEL_OK) *out = program;
     if (status != REEL_OK && program) (void)rl_gpu_unload(backend, program);
     return status;
+}
+
+reel_status rl_gpu_assemble_builtins(struct gpu *gpu) {
+    const char *text = (const char *)rl_builtin_ptx;
+    struct ptx_module ptx;
+    TRY(rl_ptx_read(text, &ptx));
+    reel_status status =
+        rl_assemble(gpu, gpu->backend.traits.early_start ? ptx.rewritten : text, 0, &gpu->builtin_cubin);
+    rl_ptx_free(&ptx);
+    TRY(status);
+    return gpu->builtin_cubin.bytes ? REEL_OK : FAIL(REEL_UNSUPPORTED, "the driver cannot assemble Reel's own kernels");
 }
 
 reel_status rl_gpu_load_builtins(struct gpu *gpu) {

@@ -12,6 +12,8 @@ struct cuda_kernel {
 
 reel_status rl_gpu_compile(struct backend *backend, const struct source *source, struct program **out);
 reel_status rl_gpu_load(struct backend *backend, const void *image, size_t size, struct program **out);
+/* A guest does the first before the second. */
+reel_status rl_gpu_assemble_builtins(struct gpu *gpu);
 reel_status rl_gpu_load_builtins(struct gpu *gpu);
 reel_status rl_gpu_find_variable(struct backend *backend, struct program *program, const char *name,
                                  struct variable *out);

@@ -86,6 +86,32 @@ static reel_status capture_once(struct gpu *gpu, const struct op *op, const stru
     return status;
 }
 
+static reel_status join_tails(const struct gpu *gpu, struct capture_target target) {
+    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUgraphNode *tails = NULL;
+    const CUgraphEdgeData *edges = NULL;
+    size_t count = 0;
+    TRY(CU(StreamGetCaptureInfo, gpu->recorder, &state, NULL, NULL, &tails, &edges, &count));
+    return CU(GraphAddEmptyNode, target.out_end, target.graph, tails, count);
+}
+
+reel_status rl_vendor_capture_into(struct gpu *gpu, const struct op *op, const struct vendor_call *call,
+                                   void *workspace, struct capture_target target) {
+    CUgraph graph = NULL;
+    pthread_mutex_lock(&gpu->vendor_lock);
+    pthread_rwlock_rdlock(&captures);
+    reel_status status = CU(StreamBeginCaptureToGraph, gpu->recorder, target.graph, &target.after, NULL, 1,
+                            CU_STREAM_CAPTURE_MODE_RELAXED);
+    if (status == REEL_OK) {
+        status = run(gpu, gpu->recorder, op, call, workspace);
+        if (status == REEL_OK) status = join_tails(gpu, target);
+        rl_keep_last(&status, CU(StreamEndCapture, gpu->recorder, &graph));
+    }
+    pthread_rwlock_unlock(&captures);
+    pthread_mutex_unlock(&gpu->vendor_lock);
+    return status;
+}
+
 /* Another thread that waits for the whole device breaks any capture, and may do so again and again. The library may
  * also report that break once more, in its next call. */
 reel_status rl_vendor_capture(struct gpu *gpu, const struct op *op, const struct vendor_call *call, void *workspace,

@@ -13,6 +13,12 @@ struct vendor_call {
     struct cuda_fft_plan *plan; /* held; NULL for a GEMM */
 };
 
+struct capture_target {
+    CUgraph graph;
+    CUgraphNode after;
+    CUgraphNode *out_end; /* gets a node that follows all of the call's */
+};
+
 /* ---- vendor.c: these take the vendor lock ---- */
 
 reel_status rl_vendor_queue(struct cuda_queue *queue, const struct op *op);
@@ -21,6 +27,9 @@ void rl_vendor_finish(struct gpu *gpu, struct vendor_call *call);
 /* Gives the graph of what the call would queue. */
 reel_status rl_vendor_capture(struct gpu *gpu, const struct op *op, const struct vendor_call *call, void *workspace,
                               CUgraph *out);
+/* The same behind a node of another graph, after rl_vendor_capture. A failure may leave that graph good for nothing. */
+reel_status rl_vendor_capture_into(struct gpu *gpu, const struct op *op, const struct vendor_call *call,
+                                   void *workspace, struct capture_target target);
 /* With `exiting`, the libraries may have shut down too, and are not called. */
 void rl_vendor_stop(struct gpu *gpu, bool exiting);
 

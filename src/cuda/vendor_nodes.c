@@ -3,6 +3,7 @@
  * start early; anything else becomes a child graph. */
 #include "base/hash.h"
 #include "cuda/executable.h"
+#include "cuda/import/import.h"
 
 enum { LONGEST_LINE = 16 };
 
@@ -108,15 +109,39 @@ static reel_status add_line(struct node_state *state, const struct captured *cap
     return rl_move_behind(entry, node, false);
 }
 
+/* A graph that allocates, as cuBLAS's emulated f64 GEMM does, can be neither copied nor a child. So the call is
+ * captured once more, straight into the graph. It is never patched. */
+static reel_status add_in_place(const struct builder *builder, size_t index, struct insertion_point *entry) {
+    struct node_state *state = &builder->executable->states[index];
+    CUgraphNode begin, end = NULL;
+    if (builder->line.depth)
+        return FAIL(REEL_UNSUPPORTED,
+                    "the library allocates memory in this call, which the body of a conditional cannot "
+                    "hold; for a GEMM, unset CUBLAS_EMULATE_DOUBLE_PRECISION");
+    state->signature = 0;
+    TRY(CU(GraphAddEmptyNode, &begin, entry->graph, entry->after, entry->count));
+    TRY(rl_vendor_capture_into(builder->executable->gpu, &builder->ops[index], &state->call, state->workspace.address,
+                               (struct capture_target){entry->graph, begin, &end}));
+    return rl_move_behind(entry, end, false);
+}
+
+static reel_status add_captured(const struct builder *builder, size_t index, struct captured *captured,
+                                struct insertion_point *entry) {
+    struct node_state *state = &builder->executable->states[index];
+    struct obstacle obstacle;
+    TRY(look_at(builder->executable->gpu, captured));
+    state->signature = captured->signature;
+    if (captured->is_line) return add_line(state, captured, entry);
+    TRY(rl_find_import_obstacle(captured->graph, &obstacle));
+    return obstacle.cause ? add_in_place(builder, index, entry) : rl_add_child(entry, captured->graph);
+}
+
 reel_status rl_add_call(const struct builder *builder, size_t index, struct insertion_point *entry) {
     struct gpu *gpu = builder->executable->gpu;
     struct node_state *state = &builder->executable->states[index];
     struct captured captured = {0};
     TRY(rl_vendor_capture(gpu, &builder->ops[index], &state->call, state->workspace.address, &captured.graph));
-    reel_status status = look_at(gpu, &captured);
-    state->signature = captured.signature;
-    if (status == REEL_OK)
-        status = captured.is_line ? add_line(state, &captured, entry) : rl_add_child(entry, captured.graph);
+    reel_status status = add_captured(builder, index, &captured, entry);
     (void)rl_cu.GraphDestroy(captured.graph);
     return status;
 }

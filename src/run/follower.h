@@ -1,9 +1,9 @@
 /* A follower stands beside one executable of the program's, which the program keeps as its handle.
  *
  * At first that executable serves, and every change goes to it and to a clone of its graph. Once the graph has been
- * launched often and its kernels are prepared, Reel imports the clone, and its own executable serves. Patches of
- * kernels then go to Reel's alone, and are owed to the other two. Whenever Reel cannot keep up, it pays what it owes,
- * and the program's executable serves again: until the next import, or for good.
+ * launched often and its kernels are compiled and loaded, Reel imports the clone, and its own executable serves.
+ * Patches of kernels then go to Reel's alone, and are owed to the other two. Whenever Reel cannot keep up, it pays what
+ * it owes, and the program's executable serves again: until the next import, or for good.
  *
  * The caller holds the follower's lock. */
 #ifndef REEL_RUN_FOLLOWER_H
@@ -53,6 +53,7 @@ struct follower {
     CUevent last_launch; /* recorded behind each launch while there is a clone, for the other executable to wait for */
     bool is_last_recorded, last_was_served, must_wait;
     uint64_t launches_unserved, launches_since_update;
+    uint64_t no_load_before; /* a time of rl_now_ns() */
     unsigned imports;
     struct follower_report report;
 };

@@ -1,4 +1,4 @@
-/* The thread runs only while there are kernels to prepare. */
+/* The thread runs only while there are kernels to compile. */
 #include "run/guest.h"
 
 #include "base/failure.h"
@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <time.h>
 
-/* A load waits for the GPU, on which a kernel may never end. */
 enum { EXIT_WAIT_SECONDS = 10 };
 
 struct guest {
@@ -17,8 +16,9 @@ struct guest {
     pthread_cond_t idle;
     struct kernel_set *kernels; /* NULL before the first graph */
     atomic_bool is_busy;
-    bool has_builtins;
-    struct failure failure; /* of the thread, which ends all imports on this GPU */
+    struct foreign_kernel *compiled; /* a list of those that are not loaded yet */
+    atomic_bool needs_loading;       /* it has any, or Reel's own are not loaded */
+    struct failure failure;          /* of the thread, which ends all imports on this GPU */
 };
 
 static struct guest guests[MOST_GPUS];
@@ -32,13 +32,20 @@ __attribute__((constructor)) static void create_locks(void) {
 
 /* ---- The thread ---- */
 
-static reel_status prepare_in_context(struct kernel_set *kernels, struct foreign_kernel *list) {
-    if (!kernels->gpu->builtins) TRY(rl_gpu_load_builtins(kernels->gpu));
-    return rl_prepare_kernels(kernels, list);
+static reel_status compile_in_context(struct kernel_set *kernels, struct foreign_kernel *list) {
+    if (!kernels->gpu->builtin_cubin.bytes) TRY(rl_gpu_assemble_builtins(kernels->gpu));
+    return rl_compile_kernels(kernels, list);
 }
 
-static reel_status prepare(struct kernel_set *kernels, struct foreign_kernel *list) {
-    RETURN_IN_CONTEXT(kernels->gpu, RELAXED, prepare_in_context(kernels, list));
+static reel_status compile(struct kernel_set *kernels, struct foreign_kernel *list) {
+    RETURN_IN_CONTEXT(kernels->gpu, RELAXED, compile_in_context(kernels, list));
+}
+
+static void add_compiled(struct guest *guest, struct foreign_kernel *list) {
+    struct foreign_kernel **end = &guest->compiled;
+    while (*end) end = &(*end)->next_pending;
+    *end = list;
+    guest->needs_loading = true;
 }
 
 static void *run_thread(void *argument) {
@@ -47,11 +54,11 @@ static void *run_thread(void *argument) {
     do {
         struct foreign_kernel *list = rl_kernel_set_take_pending(guest->kernels);
         pthread_mutex_unlock(&guest->lock);
-        reel_status status = prepare(guest->kernels, list);
+        reel_status status = compile(guest->kernels, list);
         pthread_mutex_lock(&guest->lock);
-        guest->has_builtins = status == REEL_OK;
+        if (status == REEL_OK) add_compiled(guest, list);
         rl_keep_failure(&guest->failure, status);
-    } while (guest->kernels->pending && guest->has_builtins && !rl_run.is_exiting);
+    } while (guest->kernels->pending && !guest->failure.status && !rl_run.is_exiting);
     guest->is_busy = false;
     pthread_cond_broadcast(&guest->idle);
     pthread_mutex_unlock(&guest->lock);
@@ -93,8 +100,10 @@ static reel_status read_graph(struct guest *guest, CUgraph graph, struct import 
     TRY(rl_report(&guest->failure));
     if (!guest->kernels) TRY(open_guest(guest));
     TRY(rl_import_read(guest->kernels, graph, out));
-    *out_is_ready = guest->has_builtins && rl_import_is_ready(&out->root);
-    return *out_is_ready || guest->is_busy || rl_run.is_exiting ? REEL_OK : start_thread(guest);
+    bool has_builtins = guest->kernels->gpu->builtins != NULL;
+    bool needs_compiling = guest->kernels->pending || !(has_builtins || guest->needs_loading);
+    *out_is_ready = has_builtins && rl_import_is_ready(&out->root);
+    return needs_compiling && !guest->is_busy && !rl_run.is_exiting ? start_thread(guest) : REEL_OK;
 }
 
 reel_status rl_guest_read(CUdevice device, CUgraph graph, struct import *out, bool *out_is_ready) {
@@ -104,6 +113,25 @@ reel_status rl_guest_read(CUdevice device, CUgraph graph, struct import *out, bo
     reel_status status = read_graph(&guests[device], graph, out, out_is_ready);
     pthread_mutex_unlock(&guests[device].lock);
     return status;
+}
+
+static reel_status load(struct guest *guest) {
+    struct gpu *gpu = guest->kernels->gpu;
+    if (!gpu->builtins) TRY(rl_gpu_load_builtins(gpu));
+    return rl_load_kernels(gpu, guest->compiled);
+}
+
+bool rl_guest_needs_loading(CUdevice device) {
+    return guests[device].needs_loading;
+}
+
+void rl_guest_load(CUdevice device) {
+    struct guest *guest = &guests[device];
+    pthread_mutex_lock(&guest->lock);
+    if (guest->needs_loading) rl_keep_failure(&guest->failure, load(guest));
+    guest->compiled = NULL;
+    guest->needs_loading = false;
+    pthread_mutex_unlock(&guest->lock);
 }
 
 bool rl_guest_is_busy(CUdevice device) {
@@ -122,7 +150,8 @@ static struct kernel_set *take(struct guest *guest) {
     wait_until_idle(guest);
     struct kernel_set *kernels = guest->kernels;
     guest->kernels = NULL;
-    guest->has_builtins = false;
+    guest->compiled = NULL;
+    guest->needs_loading = false;
     guest->failure.status = REEL_OK;
     return kernels;
 }

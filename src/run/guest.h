@@ -1,5 +1,4 @@
-/* Reel's state on one GPU of the program's, and the thread that prepares kernels there. That thread compiles and loads,
- * which may wait for the whole GPU. Only calls that do so themselves wait for it. */
+/* Reel's state on one GPU of the program's, and the thread that compiles kernels for it. */
 #ifndef REEL_RUN_GUEST_H
 #define REEL_RUN_GUEST_H
 
@@ -7,11 +6,14 @@
 
 enum { MOST_GPUS = 64 };
 
-/* Reads the graph, and has the thread prepare any kernel that is new. The GPU's primary context is current. Free `out`
+/* Reads the graph, and has the thread compile any kernel that is new. The GPU's primary context is current. Free `out`
  * afterwards, also on failure. It may be improved only if `out_is_ready`. */
 reel_status rl_guest_read(CUdevice device, CUgraph graph, struct import *out, bool *out_is_ready);
 bool rl_guest_is_busy(CUdevice device);
 void rl_guest_wait(CUdevice device);
+/* Loads what has been compiled, for which the GPU should be idle (idle.h). A failure is that of the next read. */
+bool rl_guest_needs_loading(CUdevice device);
+void rl_guest_load(CUdevice device);
 
 /* These take the state away, and the next read begins anew. The first does so only if it has kernels from that module
  * or library. They give NULL, or kernels to close once no import uses them. */

@@ -39,6 +39,14 @@ enum newer_form {
     X(cuMemFreeAsync_ptsz, MemFreeAsync, 11020, true, TURN_OFF, CUdeviceptr, CUstream)                                 \
     X(cuMemFreeHost, MemFreeHost, 2000, false, TURN_OFF, void *)                                                       \
     X(cuMemHostUnregister, MemHostUnregister, 4000, false, TURN_OFF, void *)                                           \
+    X(cuStreamBeginCapture_v2, StreamBeginCapture, 10010, false, TURN_OFF, CUstream, CUstreamCaptureMode)              \
+    X(cuStreamBeginCapture_v2_ptsz, StreamBeginCapture, 10010, true, TURN_OFF, CUstream, CUstreamCaptureMode)          \
+    X(cuStreamBeginCaptureToGraph, StreamBeginCaptureToGraph, 12030, false, TURN_OFF, CUstream, CUgraph,               \
+      const CUgraphNode *, const CUgraphEdgeData *, size_t, CUstreamCaptureMode)                                       \
+    X(cuStreamBeginCaptureToGraph_ptsz, StreamBeginCaptureToGraph, 12030, true, TURN_OFF, CUstream, CUgraph,           \
+      const CUgraphNode *, const CUgraphEdgeData *, size_t, CUstreamCaptureMode)                                       \
+    X(cuStreamEndCapture, StreamEndCapture, 10000, false, PASS, CUstream, CUgraph *)                                   \
+    X(cuStreamEndCapture_ptsz, StreamEndCapture, 10000, true, PASS, CUstream, CUgraph *)                               \
     X(cuGraphDestroy, GraphDestroy, 10000, false, TURN_OFF, CUgraph)                                                   \
     X(cuGraphDestroyNode, GraphDestroyNode, 10000, false, TURN_OFF, CUgraphNode)                                       \
     X(cuGraphInstantiate, GraphInstantiate, 10000, false, PASS, CUgraphExec *, CUgraph, CUgraphNode *, char *, size_t) \

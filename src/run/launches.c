@@ -1,13 +1,18 @@
 /* Launches a followed graph, and decides at its launches when to import it. */
+#include "base/clock.h"
 #include "run/follower.h"
 #include "run/frees.h"
 #include "run/guest.h"
 #include "run/hooks.h"
+#include "run/idle.h"
 #include "run/process.h"
 
 /* An import costs as much as some dozens of launches gain, so a graph must first show that it is launched often. Each
  * further import waits twice as long, which bounds the cost of a graph that keeps breaking its plan. */
 enum { LAUNCHES_BEFORE_COMPILING = 2, LAUNCHES_BEFORE_IMPORT = 16, MOST_DOUBLINGS = 8 };
+
+/* After a wait in vain for the GPU to be idle, Reel lets this many times as long go by. */
+enum { PAUSE_AFTER_WAITING = 100 };
 
 /* ---- Importing ---- */
 
@@ -87,10 +92,24 @@ static bool is_due_to_import(const struct follower *follower) {
     return rl_run.waits || (follower->launches_unserved + 1 >= wanted && !rl_guest_is_busy(follower->device));
 }
 
+static reel_status load_if_idle(struct follower *follower) {
+    uint64_t start = rl_now_ns();
+    bool is_idle = false;
+    TRY(rl_wait_until_idle(follower->context, follower->last_launch, &is_idle));
+    if (is_idle)
+        rl_guest_load(follower->device);
+    else
+        follower->no_load_before = rl_now_ns() + PAUSE_AFTER_WAITING * (rl_now_ns() - start);
+    return REEL_OK;
+}
+
 static reel_status advance_in_context(struct follower *follower) {
     if (is_due_to_compile(follower)) TRY(start_compiling(follower));
     if (rl_run.waits) rl_guest_wait(follower->device);
-    return is_due_to_import(follower) ? import_if_ready(follower) : REEL_OK;
+    if (!is_due_to_import(follower)) return REEL_OK;
+    if (rl_guest_needs_loading(follower->device) && rl_now_ns() >= follower->no_load_before)
+        TRY(load_if_idle(follower));
+    return rl_guest_needs_loading(follower->device) ? REEL_OK : import_if_ready(follower);
 }
 
 static reel_status advance(struct follower *follower) {

@@ -295,6 +295,18 @@ TEST_ALONE(a_call_that_is_more_than_kernels_is_a_child_graph_and_is_patched) {
     check_call_is_patched("child(copy gemm<0)");
 }
 
+TEST_ALONE(a_call_that_allocates_stays_in_one_graph_and_is_built_again_for_a_change) {
+    struct fixture fixture = standin_open();
+    reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);
+    void *native;
+    standin->libraries_allocate = true;
+    reel_graph graph = squaring(fixture, b, a);
+    CHECK_OK(reel_graph_get_native(graph, &native, NULL));
+    CHECK_EQUAL(((CUgraph)native)->first->next->kind, ALLOCATION_NODE);
+    CHECK_EQUAL(rebuilds_to_square_another(fixture, graph, b, a), 1);
+    rig_close(fixture);
+}
+
 TEST_ALONE(a_call_whose_nodes_change_is_built_again) {
     struct fixture fixture = standin_open();
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);

@@ -187,6 +187,21 @@ TEST(allocation_nodes_between_reel_ops) {
     peer_close(&peer);
 }
 
+TEST(the_explanation_says_that_allocation_nodes_split_the_graph) {
+    struct peer peer = peer_open(STREAM_SHARED);
+    reel_graph graph;
+    char *text;
+    CHECK_OK(reel_capture_begin(peer.stream, NULL));
+    CHECK_OK(append(&peer, peer.stream, 1));
+    CHECK_DRIVER(cuMemFreeAsync(append_in_allocation(&peer, 2), peer.raw));
+    CHECK_OK(reel_capture_end(peer.stream, &graph));
+    CHECK_OK(reel_graph_explain(graph, &text));
+    CHECK_CONTAINS(text, "splits the graph");
+    CHECK_CONTAINS(text, "cublasSetWorkspace");
+    free(text);
+    peer_close(&peer);
+}
+
 TEST(a_graph_with_allocation_nodes_can_be_nested_and_profiled) {
     struct peer peer = peer_open(STREAM_SHARED);
     reel_graph inner;

@@ -36,7 +36,8 @@ static bool is_refusal(reel_status status) {
 /* `status` is that of adding the kernels. None stays pending, since its module may be gone by the next import. */
 static reel_status prepare_pending(struct kernel_set *set, reel_status status) {
     struct foreign_kernel *pending = rl_kernel_set_take_pending(set);
-    if (status == REEL_OK) status = rl_prepare_kernels(set, pending);
+    if (status == REEL_OK) status = rl_compile_kernels(set, pending);
+    if (status == REEL_OK) status = rl_load_kernels(set->gpu, pending);
     rl_kernel_set_forget(set, pending);
     return status;
 }
@@ -206,7 +207,7 @@ reel_status rl_gpu_update_graph(struct backend *backend, void *graph, void *nati
 reel_status rl_gpu_improve_graph(struct backend *backend, void *graph, const struct planning *planning) {
     struct foreign *foreign = graph;
     struct import_request request = {foreign->graph, .planning = planning};
-    if (foreign->stands_alone) return REEL_OK;
+    if (foreign->stands_alone.cause) return REEL_OK;
     foreign->kernels = rl_kernel_set_hold(((struct gpu *)backend)->program_kernels);
     RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, renew(foreign, &request, &(size_t){0}));
 }
@@ -241,6 +242,9 @@ void rl_gpu_explain_graph(void *graph, struct explanation *explanation) {
     struct foreign *foreign = graph;
     pthread_mutex_lock(&foreign->import_lock);
     if (foreign->import) rl_import_explain(foreign->import, explanation);
+    if (foreign->stands_alone.cause)
+        rl_explain_finding(explanation, FINDING_UNCHANGED, "native work, which splits the graph into several launches",
+                           foreign->stands_alone);
     pthread_mutex_unlock(&foreign->import_lock);
 }
 

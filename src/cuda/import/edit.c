@@ -5,40 +5,31 @@
 #include "cuda/import/import.h"
 #include "plan/given.h"
 
-struct edge_batch {
-    ARRAY(CUgraphNode) from, to;
-    ARRAY(CUgraphEdgeData) data;
-};
-
 struct editor {
     struct import *import;
     struct given_graph *graph;
     const struct plan *plan;
-    struct edge_batch edges;
 };
 
-static reel_status add_edge(struct editor *editor, CUgraphNode from, CUgraphNode to, bool is_early) {
-    TRY(PUSH(editor->edges.from, from));
-    TRY(PUSH(editor->edges.to, to));
-    return PUSH(editor->edges.data, is_early ? rl_early_edge() : (CUgraphEdgeData){0});
+/* Edges go in one at a time, since driver 580 gives all those of one call the kind of the first. */
+static reel_status add_edge(const struct editor *editor, CUgraphNode from, CUgraphNode to, bool is_early) {
+    CUgraphEdgeData kind = is_early ? rl_early_edge() : (CUgraphEdgeData){0};
+    return CU(GraphAddDependencies, editor->graph->graph, &from, &to, &kind, 1);
 }
 
 static void sign(struct editor *editor, uint64_t fact) {
     editor->import->signature = rl_mix(editor->import->signature, fact);
 }
 
-static reel_status remove_given_edges(struct editor *editor) {
-    const struct given_graph *graph = editor->graph;
-    struct edge_batch *edges = &editor->edges;
+static reel_status remove_given_edges(const struct given_graph *graph) {
+    static const CUgraphEdgeData ordinary;
     for (size_t to = 0; to < graph->count; to++) {
         struct edge_list list = graph->order.before[to];
         for (uint32_t i = list.first; i < list.first + list.count; i++)
-            TRY(add_edge(editor, graph->nodes[graph->order.edges.items[i]].handle, graph->nodes[to].handle, false));
+            TRY(CU(GraphRemoveDependencies, graph->graph, &graph->nodes[graph->order.edges.items[i]].handle,
+                   &graph->nodes[to].handle, &ordinary, 1));
     }
-    size_t count = edges->from.count;
-    edges->from.count = edges->to.count = edges->data.count = 0;
-    if (!count) return REEL_OK;
-    return CU(GraphRemoveDependencies, graph->graph, edges->from.items, edges->to.items, edges->data.items, count);
+    return REEL_OK;
 }
 
 /* ---- Nodes ---- */
@@ -108,15 +99,12 @@ static reel_status add_edges_into(struct editor *editor, size_t index) {
 }
 
 static reel_status edit(struct editor *editor) {
-    const struct edge_batch *edges = &editor->edges;
     sign(editor, editor->graph->special_edges_hash + editor->graph->count);
-    TRY(remove_given_edges(editor));
+    TRY(remove_given_edges(editor->graph));
     for (size_t i = 0; i < editor->graph->count; i++) TRY(edit_node(editor, i));
     TRY(add_start(editor));
     for (size_t i = 0; i < editor->graph->count; i++) TRY(add_edges_into(editor, i));
-    if (!edges->from.count) return REEL_OK;
-    return CU(GraphAddDependencies, editor->graph->graph, edges->from.items, edges->to.items, edges->data.items,
-              edges->from.count);
+    return REEL_OK;
 }
 
 /* ---- The whole ---- */
@@ -130,11 +118,7 @@ static reel_status improve(struct import *import, struct given_graph *graph, str
     if (!rl_may_reorder(graph->count, &planning.policy)) planning.finder.find = NULL;
     TRY(rl_record_nodes(import, graph, &planning.policy));
     TRY(rl_schedule_given(graph->recording.ops.items, &planning, &graph->schedule, &graph->traced));
-    reel_status status = edit(&editor);
-    free(editor.edges.from.items);
-    free(editor.edges.to.items);
-    free(editor.edges.data.items);
-    return status;
+    return edit(&editor);
 }
 
 reel_status rl_import_improve(struct import *import, const struct planning *planning) {

@@ -2,7 +2,7 @@
  * plan. It edits and does not build anew, so whatever it does not know of a node stays as it was. The context is
  * current.
  *
- *     rl_import_read -> rl_prepare_kernels -> rl_import_improve
+ *     rl_import_read -> rl_compile_kernels -> rl_load_kernels -> rl_import_improve
  */
 #ifndef REEL_CUDA_IMPORT_IMPORT_H
 #define REEL_CUDA_IMPORT_IMPORT_H

@@ -18,7 +18,7 @@ void rl_kernel_set_drop(struct kernel_set *set) {
     }
     for (struct foreign_kernel *kernel = set->all, *next; kernel; kernel = next) {
         next = kernel->next;
-        if (kernel->variant) rl_variant_free(set->gpu, kernel->variant);
+        if (kernel->owns_variant) rl_variant_free(set->gpu, kernel->variant);
         free_kernel(kernel);
     }
     for (size_t i = 0; i < set->images.count; i++) free((void *)set->images.items[i].bytes);

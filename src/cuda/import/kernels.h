@@ -1,6 +1,5 @@
-/* The kernels of other people's modules, as imports meet them. Adding one is quick. Preparing it finds its PTX,
- * analyses that, and loads its early copy, so it takes long and may wait for the whole device. The context is current.
- */
+/* The kernels of other people's modules, as imports meet them. Adding one is quick. Compiling it takes long. Loading it
+ * waits for all work on the GPU, and stops every thread's launches meanwhile. The context is current. */
 #ifndef REEL_CUDA_IMPORT_KERNELS_H
 #define REEL_CUDA_IMPORT_KERNELS_H
 
@@ -25,11 +24,13 @@ struct foreign_kernel {
     uint64_t checked_in; /* the last import in which the handle was seen to be this kernel's */
     struct foreign_kernel *next, *next_pending;
 
-    /* Only the thread that prepares it may touch these, and its code and early copy, until it is ready. */
+    /* Only the thread that compiles or loads it may touch these, and its code and early copy, until it is ready. */
     atomic_bool is_ready;
-    ARRAY(struct range) variables; /* that it may touch */
     bool may_signal;               /* as for OP_MAY_SIGNAL */
-    struct variant *variant;       /* owned by the first of the kernels that were prepared together */
+    ARRAY(struct range) variables; /* that it may touch */
+    const struct ptx_kernel *ptx;  /* in its variant, or NULL */
+    struct variant *variant;       /* shared by the kernels of its module that were compiled with it, or NULL */
+    bool owns_variant;
 };
 
 /* It keeps every kernel until it goes, since graphs may run their early copies. One thread at a time uses it. */
@@ -62,7 +63,7 @@ void rl_kernel_set_begin_import(struct kernel_set *set);
 /* Gives the known kernel, or adds one that is pending. */
 reel_status rl_kernel_set_add(struct kernel_set *set, CUfunction function, CUkernel handle,
                               struct foreign_kernel **out);
-/* Gives a list by `next_pending`, to prepare or to forget. */
+/* Gives a list by `next_pending`, to compile and load, or to forget. */
 struct foreign_kernel *rl_kernel_set_take_pending(struct kernel_set *set);
 /* The next import adds those that are not ready again. */
 void rl_kernel_set_forget(struct kernel_set *set, struct foreign_kernel *list);
@@ -70,7 +71,12 @@ void rl_kernel_set_forget(struct kernel_set *set, struct foreign_kernel *list);
 /* ---- variants.c ---- */
 
 /* If the set has `find_origin`, another thread may use it meanwhile. */
-reel_status rl_prepare_kernels(struct kernel_set *set, struct foreign_kernel *list);
+reel_status rl_compile_kernels(struct kernel_set *set, struct foreign_kernel *list);
 void rl_variant_free(struct gpu *gpu, struct variant *variant);
+
+/* ---- loading.c ---- */
+
+/* Takes compiled kernels, and makes them ready. */
+reel_status rl_load_kernels(struct gpu *gpu, struct foreign_kernel *list);
 
 #endif

@@ -1,15 +1,11 @@
-/* Prepares the kernels of one module at a time: finds their PTX, and loads a variant (ptx/variant.h) with their early
+/* Compiles the kernels of one module at a time: finds their PTX, analyses it, and assembles a variant with their early
  * copies. A kernel for which any of that cannot be done is only declined. */
+#include "cuda/import/variants.h"
+
 #include "base/hash.h"
 #include "cuda/assemble.h"
-#include "cuda/import/kernels.h"
 #include "image/search.h"
 #include "ptx/footprint.h"
-
-struct variant {
-    struct ptx_module ptx;
-    struct program *program; /* NULL if no early copy was loaded */
-};
 
 /* The pending kernels of one module. */
 struct kernel_group {
@@ -26,6 +22,7 @@ struct kernel_group {
 void rl_variant_free(struct gpu *gpu, struct variant *variant) {
     if (variant->program) (void)rl_gpu_unload(&gpu->backend, variant->program);
     rl_ptx_free(&variant->ptx);
+    free(variant->cubin.bytes);
     free(variant);
 }
 
@@ -73,66 +70,7 @@ static reel_status read_ptx(const struct kernel_group *group, struct ptx_module 
     return status;
 }
 
-/* ---- Loading the variant ---- */
-
-/* Gives an empty range if the driver hides the variable. */
-static reel_status find_variable(CUmodule module, const char *symbol, struct range *out) {
-    CUdeviceptr address = 0;
-    size_t size = 0;
-    CUresult result = rl_cu.ModuleGetGlobal(&address, &size, module, symbol);
-    *out = (struct range){address, result == CUDA_SUCCESS ? size : 0, .at = NOWHERE};
-    return result == CUDA_ERROR_NOT_FOUND ? REEL_OK : rl_driver_said("cuModuleGetGlobal", result);
-}
-
-static reel_status find_addresses(struct kernel_group *group, const struct ptx_module *ptx, uint64_t *out) {
-    for (size_t i = 0; i < ptx->shared.indices.count; i++) {
-        struct ptx_span name = ptx->outline.variables.items[ptx->shared.indices.items[i]].name;
-        struct range found;
-        char *symbol = rl_copy_text(name.start, rl_span_length(name));
-        if (!symbol) return REEL_OUT_OF_MEMORY;
-        reel_status status = find_variable(group->module, symbol, &found);
-        free(symbol);
-        TRY(status);
-        if (!found.size) group->why_no_copies = "the driver does not tell where one of its module's variables is";
-        out[i] = found.address;
-    }
-    return REEL_OK;
-}
-
-static reel_status fill_table(const struct gpu *gpu, CUmodule module, const uint64_t *addresses, size_t count) {
-    CUdeviceptr table = 0;
-    size_t size = 0;
-    TRY(CU(ModuleGetGlobal, &table, &size, module, PTX_ADDRESS_TABLE));
-    TRY(CU(MemcpyAsync, table, rl_device_pointer(addresses), count * sizeof *addresses, gpu->service_stream));
-    return CU(StreamSynchronize, gpu->service_stream);
-}
-
-static reel_status assemble_and_load(struct kernel_group *group, struct variant *variant) {
-    struct blob cubin;
-    TRY(rl_assemble(group->gpu, variant->ptx.rewritten, group->found.max_registers, &cubin));
-    if (!cubin.bytes) group->why_no_copies = "the driver's assembler refused its early copy";
-    reel_status status = cubin.bytes ? rl_gpu_load_variant(group->gpu, cubin.bytes, &variant->program) : REEL_OK;
-    free(cubin.bytes);
-    return status;
-}
-
-static reel_status load_variant(struct kernel_group *group, struct variant *variant) {
-    size_t count = variant->ptx.shared.indices.count;
-    uint64_t *addresses;
-    if (!group->gpu->backend.traits.early_start) group->why_no_copies = "the GPU is older than sm_90";
-    if (group->why_no_copies || !variant->ptx.rewritten) return REEL_OK;
-    TRY(NEW(addresses, count));
-    reel_status status = find_addresses(group, &variant->ptx, addresses);
-    if (status == REEL_OK && !group->why_no_copies) status = assemble_and_load(group, variant);
-    if (status == REEL_OK && variant->program && count)
-        status = fill_table(group->gpu, rl_gpu_module_of(variant->program), addresses, count);
-    free(addresses);
-    free(variant->ptx.rewritten);
-    variant->ptx.rewritten = NULL;
-    return status;
-}
-
-/* ---- One kernel ---- */
+/* ---- Compiling ---- */
 
 static const struct ptx_kernel *find_in_ptx(const struct ptx_module *ptx, const struct kernel *kernel) {
     const struct ptx_kernel *found = ptx->kernels;
@@ -143,63 +81,50 @@ static const struct ptx_kernel *find_in_ptx(const struct ptx_module *ptx, const 
     return found;
 }
 
-static reel_status find_variables(struct foreign_kernel *kernel, const struct ptx_module *module,
-                                  const struct ptx_kernel *ptx, bool *out_has_all) {
-    *out_has_all = true;
-    for (uint32_t i = 0; i < ptx->variable_count; i++) {
-        const struct ptx_variable *variable = &module->variables[ptx->variables[i]];
-        struct range range;
-        TRY(find_variable(kernel->module, variable->symbol, &range));
-        *out_has_all &= range.size > 0;
-        range.flags = RANGE_HIDDEN | RANGE_READ | (variable->constant ? 0 : RANGE_WRITE);
-        TRY(PUSH(kernel->variables, range));
-    }
-    return REEL_OK;
-}
-
-static reel_status find_early_copy(const struct kernel_group *group, const struct variant *variant,
-                                   struct foreign_kernel *kernel) {
-    TRY(rl_kernel_find_early_copy(group->gpu, rl_gpu_module_of(variant->program), &kernel->own));
-    return CU(FuncSetAttribute, kernel->own.early, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-              kernel->carveout);
-}
-
-static reel_status prepare_kernel(const struct kernel_group *group, const struct variant *variant,
+static reel_status analyse_kernel(const struct kernel_group *group, const struct variant *variant,
                                   struct foreign_kernel *kernel) {
     struct kernel *base = &kernel->own.base;
-    const struct ptx_kernel *ptx = variant->ptx.kernel_count ? find_in_ptx(&variant->ptx, base) : NULL;
     const struct ptx_kernel_facts *facts = NULL;
-    bool has_all_variables = false;
-    if (!ptx) {
+    kernel->ptx = variant->ptx.kernel_count ? find_in_ptx(&variant->ptx, base) : NULL;
+    if (!kernel->ptx) {
         base->declined = variant->ptx.declined ? variant->ptx.declined : "its module's PTX has no such kernel";
         return REEL_OK;
     }
-    base->declined = ptx->declined ? ptx->declined : group->why_no_copies;
-    if (kernel->cluster_width) base->declined = "it uses clusters";
-    if (!base->declined) TRY(find_early_copy(group, variant, kernel));
-    TRY(find_variables(kernel, &variant->ptx, ptx, &has_all_variables));
-    if (has_all_variables) TRY(rl_kernel_attach_code(&variant->ptx.outline, ptx, base));
+    base->declined = kernel->ptx->declined ? kernel->ptx->declined : group->why_no_copies;
+    TRY(rl_kernel_attach_code(&variant->ptx.outline, kernel->ptx, base));
     if (base->code) TRY(rl_ptx_facts(base->code, &facts));
     kernel->may_signal = !facts || facts->may_signal;
     /* A copy may need more registers, and then blocks that wait for each other might not all fit on the GPU. */
     if (kernel->may_signal && !base->declined) base->declined = "it may signal or wait while it runs";
-    base->may_keep_wait &= !base->declined;
+    if (kernel->cluster_width) base->declined = "it uses clusters";
+    return REEL_OK;
+}
+
+static reel_status assemble(struct kernel_group *group, struct variant *variant) {
+    if (!group->gpu->backend.traits.early_start) group->why_no_copies = "the GPU is older than sm_90";
+    if (group->why_no_copies || !variant->ptx.rewritten) return REEL_OK;
+    TRY(rl_assemble(group->gpu, variant->ptx.rewritten, group->found.max_registers, &variant->cubin));
+    if (!variant->cubin.bytes) group->why_no_copies = "the driver's assembler refused its early copy";
+    free(variant->ptx.rewritten);
+    variant->ptx.rewritten = NULL;
+    return REEL_OK;
+}
+
+static reel_status compile_from_ptx(struct kernel_group *group) {
+    struct variant *variant;
+    TRY(NEW(variant, 1));
+    variant->original = group->module;
+    group->kernels.items[0]->owns_variant = true;
+    for (size_t i = 0; i < group->kernels.count; i++) group->kernels.items[i]->variant = variant;
+    TRY(read_ptx(group, &variant->ptx));
+    TRY(assemble(group, variant));
+    for (size_t i = 0; i < group->kernels.count; i++) TRY(analyse_kernel(group, variant, group->kernels.items[i]));
     return REEL_OK;
 }
 
 /* ---- Groups ---- */
 
-static reel_status prepare_from_ptx(struct kernel_group *group) {
-    struct variant *variant;
-    TRY(NEW(variant, 1));
-    group->kernels.items[0]->variant = variant;
-    TRY(read_ptx(group, &variant->ptx));
-    TRY(load_variant(group, variant));
-    for (size_t i = 0; i < group->kernels.count; i++) TRY(prepare_kernel(group, variant, group->kernels.items[i]));
-    return REEL_OK;
-}
-
-static reel_status prepare_group(const struct kernel_set *set, struct kernel_group *group) {
+static reel_status compile_group(const struct kernel_set *set, struct kernel_group *group) {
     if (group->found.text && !set->find_origin &&
         rl_map_get(&set->ptx_users, group->ptx_hash) != (uintptr_t)group->module) {
         free(group->found.text);
@@ -212,9 +137,7 @@ static reel_status prepare_group(const struct kernel_set *set, struct kernel_gro
         kernel->own.base.declined = group->found.obstacle.cause;
         kernel->own.base.remedy = group->found.text ? NULL : group->found.obstacle.remedy;
     }
-    if (group->found.text) TRY(prepare_from_ptx(group));
-    for (size_t i = 0; i < group->kernels.count; i++) group->kernels.items[i]->is_ready = true;
-    return REEL_OK;
+    return group->found.text ? compile_from_ptx(group) : REEL_OK;
 }
 
 /* PTX that a search finds for two modules may be that of only one, so neither gets it. */
@@ -241,19 +164,19 @@ static reel_status add_to_group(struct gpu *gpu, struct foreign_kernel *kernel, 
     return PUSH(groups->all.items[at].kernels, kernel);
 }
 
-static reel_status prepare_all(struct kernel_set *set, struct foreign_kernel *list, struct kernel_groups *groups) {
+static reel_status compile_all(struct kernel_set *set, struct foreign_kernel *list, struct kernel_groups *groups) {
     for (; list; list = list->next_pending) TRY(add_to_group(set->gpu, list, groups));
     for (size_t i = 0; i < groups->all.count; i++) {
         TRY(find_ptx(set, &groups->all.items[i]));
         TRY(note_user(set, &groups->all.items[i]));
     }
-    for (size_t i = 0; i < groups->all.count; i++) TRY(prepare_group(set, &groups->all.items[i]));
+    for (size_t i = 0; i < groups->all.count; i++) TRY(compile_group(set, &groups->all.items[i]));
     return REEL_OK;
 }
 
-reel_status rl_prepare_kernels(struct kernel_set *set, struct foreign_kernel *list) {
+reel_status rl_compile_kernels(struct kernel_set *set, struct foreign_kernel *list) {
     struct kernel_groups groups = {0};
-    reel_status status = prepare_all(set, list, &groups);
+    reel_status status = compile_all(set, list, &groups);
     for (size_t i = 0; i < groups.all.count; i++) {
         free(groups.all.items[i].kernels.items);
         free(groups.all.items[i].symbols.items);

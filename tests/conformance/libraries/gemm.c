@@ -141,6 +141,32 @@ TEST(long_sums_of_halves_are_made_in_f32) {
     fixture_close(f);
 }
 
+/* From CUDA 13 on, cuBLAS then allocates inside the call, which a capture turns into nodes. */
+TEST_ALONE(an_emulated_f64_product_is_replayed_with_the_eager_bits) {
+    enum { SIDE = 1024, COUNT = SIDE * SIDE, BYTES = COUNT * sizeof(double) };
+    setenv("CUBLAS_EMULATE_DOUBLE_PRECISION", "1", 1);
+    setenv("CUBLAS_EMULATION_STRATEGY", "eager", 1);
+    struct fixture f = fixture_open();
+    fixture_need_gpu(f);
+    reel_gemm_layout layout = {.m = SIDE, .n = SIDE, .k = SIDE, .type = REEL_F64};
+    double *numbers = allocate(BYTES), *results[2];
+    for (size_t i = 0; i < COUNT; i++) numbers[i] = 1 / (double)(1 + i % 1009);
+    reel_buffer a = fixture_buffer(f, numbers, BYTES), b = fixture_buffer(f, NULL, BYTES);
+    for (int is_replayed = 0; is_replayed < 2; is_replayed++) {
+        reel_buffer c = fixture_buffer(f, NULL, BYTES);
+        if (is_replayed) begin_ops(f, REPLAYED);
+        CHECK_OK(reel_copy(f.stream, b, a));
+        CHECK_OK(reel_gemm(f.stream, &layout, 1, a, b, 0, c));
+        CHECK_OK(reel_gemm(f.stream, &layout, 1, a, c, 0, b));
+        CHECK_OK(reel_copy(f.stream, c, b));
+        if (is_replayed) end_ops(f, REPLAYED);
+        results[is_replayed] = downloaded(f, c);
+    }
+    CHECK(results[0][COUNT - 1] > 0 && memcmp((void *)results[0], (void *)results[1], BYTES) == 0);
+    free(numbers), free(results[0]), free(results[1]);
+    fixture_close(f);
+}
+
 TEST(tf32_is_used_only_on_request) {
     struct fixture f = fixture_open();
     struct product product = {.layout = {.m = 256, .n = 256, .k = 64, .type = REEL_F32}, .alpha = 1};

@@ -29,7 +29,7 @@ static struct kind {
     {"link states", {"cuLinkCreate"}, {"cuLinkDestroy"}, 0},
     {"executables", {"cuGraphInstantiateWithFlags"}, {"cuGraphExecDestroy"}, 0},
     {"context retains", {"cuDevicePrimaryCtxRetain"}, {"cuDevicePrimaryCtxRelease"}, 0},
-    {"open captures", {"cuStreamBeginCapture"}, {"cuStreamEndCapture"}, 0},
+    {"open captures", {"cuStreamBeginCapture", "cuStreamBeginCaptureToGraph"}, {"cuStreamEndCapture"}, 0},
     {"cuBLAS handles", {"cublasCreate"}, {"cublasDestroy"}, 0},
     {"cuFFT plans", {"cufftCreate"}, {"cufftDestroy"}, 0},
 };
@@ -139,10 +139,21 @@ static struct driver_api behind;
 DRIVER_FUNCTIONS(X)
 #undef X
 
-/* The end of a capture also makes a graph, unless it fails. */
+static _Thread_local bool captures_to_graph;
+
+static CUresult begin_capture_to_graph(CUstream stream, CUgraph graph, const CUgraphNode *after,
+                                       const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode) {
+    CUresult result = shim.real.StreamBeginCaptureToGraph(stream, graph, after, edges, count, mode);
+    captures_to_graph = result == CUDA_SUCCESS;
+    return result;
+}
+
+/* The end of a capture also makes a graph, unless it fails or was given one. */
 static CUresult end_capture(CUstream stream, CUgraph *out) {
     CUresult result = shim.real.StreamEndCapture(stream, out);
-    if (result != CUDA_SUCCESS) return result;
+    bool was_given = captures_to_graph;
+    captures_to_graph = false;
+    if (result != CUDA_SUCCESS || was_given) return result;
     if (!failing) {
         graphs->live++;
         return result;
@@ -181,6 +192,7 @@ CUresult cuGetProcAddress_v2(const char *symbol, void **out, int wanted, cuuint6
     }
     behind = shim.real;
     behind.StreamEndCapture = end_capture;
+    behind.StreamBeginCaptureToGraph = begin_capture_to_graph;
     return result;
 }
 

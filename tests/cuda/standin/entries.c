@@ -83,3 +83,5 @@ EXPORT(LaunchKernelEx, _ptsz);
 EXPORT(GraphInstantiateWithParams, _ptsz);
 EXPORT(GraphUpload, _ptsz);
 EXPORT(GraphLaunch, _ptsz);
+EXPORT(StreamBeginCapture, _v2_ptsz);
+EXPORT(StreamEndCapture, _ptsz);

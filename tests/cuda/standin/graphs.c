@@ -174,6 +174,7 @@ CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CU
     ENTER();
     for (size_t i = 0; i < count; i++) {
         CUgraphEdgeData given = data ? data[i] : (CUgraphEdgeData){0};
+        REQUIRE(!data || !memcmp(&data[i], data, sizeof *data)); /* driver 580 would take the first for all */
         REQUIRE(from[i]->graph == graph && to[i]->graph == graph);
         REQUIRE(!edge_between(from[i], to[i]) && !closes_cycle(from[i], to[i]));
         PASS_ON(check_edge_data(from[i], to[i], given));

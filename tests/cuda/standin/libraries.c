@@ -22,6 +22,11 @@ static bool queue(const struct cublasContext *handle, CUfunction kernel, const v
     struct library_job job = {handle->job.workspace, handle->job.workspace_bytes, a, b, c};
     if (standin.libraries_copy && cuMemcpyAsync((uintptr_t)job.workspace, (uintptr_t)a, 1, handle->stream))
         return false;
+    if (standin.libraries_allocate && handle->stream && handle->stream->capture) {
+        CUgraph graph = handle->stream->capture;
+        CUgraphNode before = graph->last, added = append(graph, &(struct CUgraphNode_st){.kind = ALLOCATION_NODE});
+        if (before && cuGraphAddDependencies(graph, &before, &added, NULL, 1)) return false;
+    }
     CUlaunchAttribute cluster = {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                  .value.clusterDim = {standin.library_cluster, 1, 1}};
     CUlaunchConfig config = {4, 1, 1, 1, 1, 1, 0, handle->stream, &cluster, standin.library_cluster > 0};

@@ -17,6 +17,7 @@ struct standin {
     bool cubins_wait;           /* their kernels count as having a griddepcontrol.wait */
     bool launches_need_context; /* and do not go by their stream's */
     bool libraries_copy;        /* a library call queues a copy besides its kernel */
+    bool libraries_allocate;    /* a library call that is captured adds an allocation node */
     unsigned library_cluster;   /* the blocks in a cluster of that kernel, or 0 */
     const char *lacks;          /* an entry point */
     CUresult start;             /* what cuInit gives */
@@ -117,6 +118,7 @@ struct CUgraphExec_st {
 
 struct CUstream_st {
     CUgraph capture;
+    CUgraphNode tail; /* as cuStreamGetCaptureInfo last gave it */
 };
 
 /* The one parameter of the kernels "gemm" and "fft", which the libraries queue. */

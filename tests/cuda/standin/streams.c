@@ -93,6 +93,15 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
     return cuGraphCreate(&stream->capture, 0);
 }
 
+/* Captured work always follows the graph's last node. */
+CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgraphNode *after,
+                                     const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode) {
+    REQUIRE((uintptr_t)stream > 2 && !stream->capture && mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
+    REQUIRE(!graph->is_body && count == 1 && *after == graph->last && !edges);
+    stream->capture = graph;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *out) {
     REQUIRE(capture_of(stream));
     *out = stream->capture;
@@ -111,7 +120,8 @@ CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus *out, cuu
     static const CUgraphEdgeData plain;
     CUgraph graph = capture_of(stream);
     REQUIRE(!out_id && !out_graph && out_tails && out_edges);
-    *out_tails = graph ? &graph->last : NULL;
+    if (graph) stream->tail = graph->last;
+    *out_tails = graph ? &stream->tail : NULL;
     *out_edges = &plain;
     *out_count = graph && graph->last;
     return cuStreamIsCapturing(stream, out);

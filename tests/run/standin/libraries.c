@@ -38,3 +38,10 @@ CUresult cuLibraryUnload(CUlibrary library) {
     free(library);
     return result;
 }
+
+/* Work runs inside the call that queues it, so the context is always idle, and so is an event that was never recorded.
+ */
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event) {
+    REQUIRE(context == primary_context() && event);
+    return CUDA_SUCCESS;
+}
