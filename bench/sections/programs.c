@@ -8,26 +8,27 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { START_UP_PAIRS = 3, NO_GPU = 77, CHECKSUM_DIGITS = 16, OUTPUT_BYTES = 1 << 18 };
+enum { NO_GPU = 77, CHECKSUM_DIGITS = 16, OUTPUT_BYTES = 1 << 18 };
 static const double LEAST_SPEED = 0.98, MOST_START_UP_MS = 50;
 
 struct program {
     char *name, *file, *argument;
+    int more_pairs; /* of runs, where the host sets the time and so one process differs from the next */
     bool times_start_up;
 };
 
 static struct program PROGRAMS[] = {
     {"fp16 decoder, 135M", "program_decoder_f16", .argument = "135m"},
     {"fp16 decoder, 1.1B", "program_decoder_f16", .argument = "1.1b"},
-    {"4-bit decoder, 135M", "program_decoder_q4", .argument = "135m", .times_start_up = true},
+    {"4-bit decoder, 135M", "program_decoder_q4", .argument = "135m", .more_pairs = 2, .times_start_up = true},
     {"4-bit decoder, 1.1B", "program_decoder_q4", .argument = "1.1b"},
-    {"training step", .file = "program_training"},
+    {"training step", .file = "program_training", .more_pairs = 2},
     {"solver with a while node", .file = "program_solver"},
 };
 
 struct result {
     char checksum[CHECKSUM_DIGITS + 1];
-    double step_us, whole_us;
+    double step_us, whole_us, start_up_ms;
     long launches, served; /* from Reel's report */
 };
 
@@ -67,14 +68,17 @@ static void count_launches(const char *output, struct result *result) {
     }
 }
 
-/* With --wait the first launch waits for the compiler, so the median step is the same with a cold cache and a warm
- * one. False if there is no GPU. */
-static bool run(const struct program *program, bool under_reel, struct result *out) {
+/* With --wait the first launch waits for the compiler, which warms the cache. The run that counts is a plain one. */
+enum way { ALONE, WARMING, UNDER_REEL };
+
+/* False if there is no GPU. */
+static bool run(const struct program *program, enum way way, struct result *out) {
     enum { WORDS_OF_REEL = 4 };
+    bool under_reel = way != ALONE;
     char *words[] = {path_beside_benchmark("reel"),
                      "run",
-                     "--wait",
                      "--report",
+                     way == WARMING ? "--wait" : "--",
                      path_beside_benchmark(program->file),
                      program->argument,
                      NULL};
@@ -94,11 +98,11 @@ static bool run(const struct program *program, bool under_reel, struct result *o
     return true;
 }
 
-static bool run_both(const struct program *program, struct result *alone, struct result *reel) {
-    if (!run(program, false, alone) || !run(program, true, reel)) return false;
-    if (strcmp(alone->checksum, reel->checksum) != 0)
-        fail("MISMATCH: the checksum is %s alone, and %s under Reel", alone->checksum, reel->checksum);
-    return true;
+static void run_under_reel(const struct program *program, enum way way, const struct result *alone,
+                           struct result *out) {
+    if (!run(program, way, out)) fail("under Reel it found no GPU");
+    if (strcmp(alone->checksum, out->checksum) != 0)
+        fail("MISMATCH: the checksum is %s alone, and %s under Reel", alone->checksum, out->checksum);
 }
 
 /* A whole run without its steps, so that what Reel gains in them hides nothing. A step is one launch. */
@@ -106,15 +110,21 @@ static double start_up_ms(const struct result *result, long steps) {
     return (result->whole_us - (double)steps * result->step_us) / 1e3;
 }
 
-/* The first pair of runs has warmed the cache. The driver's own start varies by more than the target, and only upward,
- * so the shortest run counts. */
-static void time_start_up(const struct program *program, struct result alone, struct result reel) {
-    double alone_ms = start_up_ms(&alone, reel.launches), reel_ms = start_up_ms(&reel, reel.launches);
-    for (int pair = 1; pair < START_UP_PAIRS && run_both(program, &alone, &reel); pair++) {
-        alone_ms = fmin(alone_ms, start_up_ms(&alone, reel.launches));
-        reel_ms = fmin(reel_ms, start_up_ms(&reel, reel.launches));
+/* The driver's own start varies by more than the target, and only upward, so the shortest runs count. */
+static void keep_best(struct result *best, const struct result *result, long steps) {
+    best->start_up_ms = fmin(best->start_up_ms, start_up_ms(result, steps));
+    best->step_us = fmin(best->step_us, result->step_us);
+}
+
+static void run_more_pairs(const struct program *program, struct result *alone, struct result *reel) {
+    struct result result;
+    alone->start_up_ms = start_up_ms(alone, reel->launches);
+    reel->start_up_ms = start_up_ms(reel, reel->launches);
+    for (int pair = 0; pair < program->more_pairs && run(program, ALONE, &result); pair++) {
+        keep_best(alone, &result, reel->launches);
+        run_under_reel(program, UNDER_REEL, alone, &result);
+        keep_best(reel, &result, reel->launches);
     }
-    report("its start-up and end, in ms", reel_ms, "alone", alone_ms, anywhere(EXTRA, MOST_START_UP_MS));
 }
 
 static void time_program(void *user) {
@@ -125,11 +135,16 @@ static void time_program(void *user) {
                program->file);
         return;
     }
-    if (!run_both(program, &alone, &reel)) return;
+    if (!run(program, ALONE, &alone)) return;
+    run_under_reel(program, WARMING, &alone, &reel);
+    run_under_reel(program, UNDER_REEL, &alone, &reel);
+    run_more_pairs(program, &alone, &reel);
     report(program->name, reel.step_us, "a step alone", alone.step_us, anywhere(SPEED, LEAST_SPEED));
-    printf("    %ld of %ld launches through Reel, and the checksum %s in both runs\n", reel.served, reel.launches,
+    printf("    %ld of %ld launches through Reel, and the checksum %s in every run\n", reel.served, reel.launches,
            reel.checksum);
-    if (program->times_start_up) time_start_up(program, alone, reel);
+    if (program->times_start_up)
+        report("its start-up and end, in ms", reel.start_up_ms, "alone", alone.start_up_ms,
+               anywhere(EXTRA, MOST_START_UP_MS));
 }
 
 void section_programs(void) {

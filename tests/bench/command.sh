@@ -8,7 +8,7 @@ nvcc=$2
 cp "$1" "$scratch/bench"
 cat >"$scratch/reel" <<'END'
 #!/bin/sh
-test "$1 $2 $3" = "run --wait --report" || exit 2
+test "$1 $2" = "run --report" || exit 2
 shift 3
 echo "reel: graph 1: 9 launches, 8 through Reel; 0 patches, 0 updates" >&2
 echo "reel: graph 2: 20 launches, 10 through Reel; 0 patches, 0 updates" >&2

@@ -118,6 +118,7 @@ inline void beside_a_capture() {
     Replay replay(line.capture());
     cudaStream_t other = new_stream();
     cudaGraph_t graph;
+    replay.expected.server = BY_EITHER; // Reel cannot load the new kernel during the capture, and then pauses.
     CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     captured.queue();
     show("the launch", replay.try_launch(other));
