@@ -4,6 +4,7 @@
 #include "cuda/launch.h"
 #include "run/guest.h"
 #include "run/process.h"
+#include "run/survey.h"
 
 #include <stdio.h>
 
@@ -96,7 +97,7 @@ void rl_follower_end(struct follower *follower, bool waits) {
 
 /* ---- Versions ---- */
 
-static reel_status keep_version(struct follower *follower, CUgraph graph, bool is_source) {
+static reel_status keep_version(struct follower *follower, CUgraph graph) {
     struct obstacle obstacle;
     CUgraph clone = NULL;
     TRY(rl_find_import_obstacle(graph, &obstacle));
@@ -105,7 +106,6 @@ static reel_status keep_version(struct follower *follower, CUgraph graph, bool i
                     obstacle.remedy ? obstacle.remedy : "");
     TRY(CU(GraphClone, &clone, graph));
     follower->clone = clone;
-    follower->has_source_nodes = is_source;
     follower->launches_unserved = 0;
     rl_follower_explain(follower, "");
     return REEL_OK;
@@ -131,7 +131,10 @@ static reel_status begin(struct follower *follower) {
     if (follower->flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
         return FAIL(REEL_UNSUPPORTED, "the device may launch it");
     TRY(check_primary(follower));
-    TRY(keep_version(follower, follower->source, true));
+    TRY(keep_version(follower, follower->source));
+    TRY(rl_hash_topology(follower->source, &follower->source_topology));
+    TRY(rl_hash_clusters(follower->source, &follower->clusters));
+    follower->has_source_nodes = true;
     TRY(CU(EventCreate, &event, CU_EVENT_DISABLE_TIMING));
     follower->last_launch = event;
     follower->is_last_recorded = true;
@@ -150,6 +153,17 @@ static bool has_disabled_node(const struct follower *follower) {
     return false;
 }
 
+/* An update pairs nodes by their places among the edges, while a patch names a node of the source as it was
+ * instantiated. And the driver leaves each cluster size as it was, without a word. */
+static reel_status keep_update(struct follower *follower, CUgraph graph, bool is_source) {
+    uint64_t topology = 0, clusters = 0;
+    TRY(keep_version(follower, graph));
+    if (is_source) TRY(rl_hash_topology(graph, &topology));
+    follower->has_source_nodes = is_source && topology == follower->source_topology;
+    TRY(rl_hash_clusters(graph, &clusters));
+    return clusters == follower->clusters ? REEL_OK : FAIL(REEL_UNSUPPORTED, "it was updated with other cluster sizes");
+}
+
 /* A disabled node stays so through an update, and only the driver knows which node of the new graph it is. */
 void rl_follower_note_update(struct follower *follower, CUgraph graph, bool is_source) {
     bool is_worth_it =
@@ -162,6 +176,21 @@ void rl_follower_note_update(struct follower *follower, CUgraph graph, bool is_s
     rl_follower_explain(follower, "the program updates it too often for an import to pay. Remedy: patch the nodes that "
                                   "change with cudaGraphExecKernelNodeSetParams, or keep their values on the device");
     reel_status status = REEL_OK;
-    if (is_worth_it) RELAXED_DO(status = keep_version(follower, graph, is_source));
+    if (is_worth_it) RELAXED_DO(status = keep_update(follower, graph, is_source));
     if (status != REEL_OK) rl_follower_stop(follower, rl_cause());
+}
+
+static reel_status check_unload(const struct follower *follower, const void *handle) {
+    bool is_used = false;
+    TRY(rl_has_kernel_from(follower->clone, handle, &is_used));
+    return is_used ? FAIL(REEL_UNSUPPORTED, "the program unloaded one of its kernels") : REEL_OK;
+}
+
+static reel_status check_unload_in_context(const struct follower *follower, const void *handle) {
+    RETURN_IN_CONTEXT(&(struct gpu){.context = follower->context}, RELAXED, check_unload(follower, handle));
+}
+
+/* The driver must not be asked about a node whose function is gone. */
+void rl_follower_note_unload(struct follower *follower, void *handle) {
+    if (follower->clone && check_unload_in_context(follower, handle) != REEL_OK) rl_follower_stop(follower, rl_cause());
 }

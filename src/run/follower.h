@@ -43,6 +43,7 @@ struct follower {
     CUdevice device;
     CUcontext context;
     bool has_stopped;
+    uint64_t source_topology, clusters; /* hashes of the source, as it was instantiated */
 
     CUgraph clone;         /* as the program's executable stands, but for what is owed. NULL while none is kept */
     bool has_source_nodes; /* it was made from the source, so the program's nodes can be found in it */
@@ -71,6 +72,8 @@ void rl_follower_hand_back(struct follower *follower);
 void rl_follower_pay(struct follower *follower);
 /* Stops, and destroys what belongs to the context. With `waits`, no launch of Reel's executable is left running. */
 void rl_follower_end(struct follower *follower, bool waits);
+/* Before a CUmodule or CUlibrary goes. */
+void rl_follower_note_unload(struct follower *follower, void *handle);
 /* The program's executable has taken the update. */
 void rl_follower_note_update(struct follower *follower, CUgraph graph, bool is_source);
 

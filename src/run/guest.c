@@ -14,11 +14,11 @@ enum { EXIT_WAIT_SECONDS = 10 };
 struct guest {
     pthread_mutex_t lock;
     pthread_cond_t idle;
-    struct kernel_set *kernels; /* NULL before the first graph */
-    atomic_bool is_busy;
+    struct kernel_set *kernels;      /* NULL before the first graph */
     struct foreign_kernel *compiled; /* a list of those that are not loaded yet */
-    atomic_bool needs_loading;       /* it has any, or Reel's own are not loaded */
     struct failure failure;          /* of the thread, which ends all imports on this GPU */
+    atomic_bool is_busy;
+    atomic_bool needs_loading; /* `compiled` has any, or Reel's own kernels are not loaded */
 };
 
 static struct guest guests[MOST_GPUS];

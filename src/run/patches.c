@@ -8,7 +8,8 @@ static reel_status add_node(struct follower *follower, CUgraphNode handle, struc
     CUgraphNode in_clone = NULL, in_reel = NULL;
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     if (!follower->clone || !follower->has_source_nodes)
-        return FAIL(REEL_UNSUPPORTED, "the program changes single nodes after updating it from another graph");
+        return FAIL(REEL_UNSUPPORTED,
+                    "the program changes single nodes after updating it from another graph or with other edges");
     if (rl_cu.GraphNodeFindInClone(&in_clone, handle, follower->clone) != CUDA_SUCCESS)
         return FAIL(REEL_UNSUPPORTED, "the program changes a node inside a child graph");
     TRY(CU(GraphNodeGetType, in_clone, &type));
@@ -36,12 +37,12 @@ static bool is_served_as_given(const struct follower *follower, const struct fol
 
 /* ---- Kernels that Reel serves ---- */
 
-/* The driver has taken this block and this much shared memory for the kernel before. */
+/* The driver has taken this block for the kernel before. The program may lower the kernel's limit of dynamic shared
+ * memory at any time, so a patch with any must reach the driver now. */
 static bool is_sure_to_be_taken(const struct op *op, const CUDA_KERNEL_NODE_PARAMS *parameters) {
     reel_shape shape = op->shape;
     rl_read_shape(parameters, &shape);
-    if (memcmp(shape.block, op->shape.block, sizeof shape.block) != 0 || shape.shared_bytes != op->shape.shared_bytes)
-        return false;
+    if (memcmp(shape.block, op->shape.block, sizeof shape.block) != 0 || shape.shared_bytes) return false;
     return shape.grid[0] - 1 < MAX_GRID_X && shape.grid[1] - 1 < MAX_GRID_YZ && shape.grid[2] - 1 < MAX_GRID_YZ;
 }
 
@@ -93,6 +94,13 @@ static reel_status find_leeway(const struct follower *follower, const struct fol
     return REEL_OK;
 }
 
+/* The nodes beside a kernel may have lost their order because its function does not wait. */
+static bool replaces_planned_function(const struct follower *follower, const struct given_node *node,
+                                      const CUgraphNodeParams *parameters) {
+    return node->kernel && node->leeway != LEEWAY_ALL &&
+           !rl_names_function(&parameters->kernel, node->kernel->own.plain, node->kernel->handle, follower->context);
+}
+
 static reel_status note_patch(struct follower *follower, CUgraphNode handle, CUgraphNodeParams *parameters) {
     struct followed_node *node;
     enum leeway needed = LEEWAY_ALL;
@@ -101,6 +109,7 @@ static reel_status note_patch(struct follower *follower, CUgraphNode handle, CUg
     node->is_owed = false;
     if (is_served_as_given(follower, node))
         is_taken =
+            !replaces_planned_function(follower, node->imported, parameters) &&
             rl_cu.GraphExecNodeSetParams(follower->reel.exec, node->imported->handle, parameters) == CUDA_SUCCESS;
     else if (is_kernel && follower->reel.exec)
         is_taken = patch_served_kernel(follower, node, &parameters->kernel, &needed);

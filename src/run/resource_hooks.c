@@ -80,6 +80,7 @@ static void before_unload(void *handle) {
         rl_for_each_follower(NULL, hand_back_if_using, NULL);
         return;
     }
+    rl_for_each_follower(NULL, rl_follower_note_unload, handle);
     for (CUdevice device = 0; device < MOST_GPUS; device++) close_kernels(rl_guest_take_if_using(device, handle));
     rl_forget_origin(handle);
 }

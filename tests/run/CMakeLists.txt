@@ -15,7 +15,8 @@ target_link_libraries(run_driver PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(run_driver PRIVATE LINKER:-Bsymbolic)
 
 # With no path of its own to the driver, it takes the one in LD_LIBRARY_PATH.
-add_executable(run_driver_program standin/changes.c standin/lifetimes.c standin/main.c standin/rig.c)
+add_executable(run_driver_program standin/changes.c standin/lifetimes.c standin/main.c standin/rig.c
+               standin/watchers.c)
 set_target_properties(run_driver_program PROPERTIES SKIP_BUILD_RPATH ON)
 target_link_libraries(run_driver_program PRIVATE run_driver ${CMAKE_DL_LIBS} Threads::Threads)
 

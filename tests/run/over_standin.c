@@ -74,6 +74,10 @@ TEST(a_program_may_exit_while_reel_compiles) {
     CHECK_CONTAINS(compare("--", "symbols", "exit_while_compiling"), "2 launches, 0 through Reel;");
 }
 
+TEST(a_signals_handler_may_exit_inside_a_launch) {
+    compare("--wait", "symbols", "exit_inside_a_launch");
+}
+
 TEST(the_comparison_notices_other_output_and_another_report) {
     static struct process alone = {.output = "expect graph 1: 4 launches, 1 to 2 through Reel; in it; because odd\n"
                                              "the end\n"},

@@ -7,7 +7,8 @@
 
 static bool may_wait(const struct given_node *node) {
     switch (node->type) {
-    case CU_GRAPH_NODE_TYPE_KERNEL: return !node->declared && (!node->kernel || node->kernel->may_signal);
+    case CU_GRAPH_NODE_TYPE_KERNEL: /* With all leeway, it may be given any other function. */
+        return !node->declared && (!node->kernel || node->kernel->may_signal || node->leeway == LEEWAY_ALL);
     case CU_GRAPH_NODE_TYPE_GRAPH:
         for (size_t i = 0; i < node->child->count; i++)
             if (may_wait(&node->child->nodes[i])) return true;

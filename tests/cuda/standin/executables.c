@@ -132,13 +132,12 @@ static enum difference pair_graphs(CUgraph old, CUgraph new, CUgraphNode *out_no
     return a || b ? TOPOLOGY : SAME;
 }
 
-/* Which nodes are enabled does not change, nor the graph whose nodes name the executable's. */
+/* Cluster sizes and which nodes are enabled do not change, nor the graph whose nodes name the executable's. */
 static void take_from_partners(CUgraph graph) {
     for (CUgraphNode node = graph->first; node; node = node->next) {
         const struct CUgraphNode_st *new = node->partner;
         if (!new) abort(); /* every node leads to an exit, and so was paired */
         if (node->kind == KERNEL_NODE) set_kernel(node, &new->kernel);
-        node->cluster = new->cluster;
         node->copy = new->copy;
         node->memset = new->memset;
         node->host = new->host;

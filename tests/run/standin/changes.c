@@ -58,6 +58,28 @@ void refused_patches(void) {
     MUST(cu.GraphDestroy(other));
 }
 
+/* The driver judges a patch by the kernel's limit at that time. */
+void changing_limit(void) {
+    enum { BYTES = 100000 };
+    const CUfunction_attribute limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+    struct line line;
+    begin_line(&line);
+    CUDA_KERNEL_NODE_PARAMS parameters = parameters_of(&line.steps[0]);
+    parameters.sharedMemBytes = BYTES;
+    for (int round = 0; round < 5; round++) {
+        line.steps[0].amount++;
+        MUST(cu.FuncSetAttribute(parameters.func, limit, round == 3 ? BYTES / 2 : BYTES));
+        show("a patch", cu.GraphExecKernelNodeSetParams(line.exec, line.steps[0].node, &parameters));
+        MUST(cu.FuncSetAttribute(parameters.func, limit, BYTES));
+        launch_and_print(&line, "patched");
+    }
+    MUST(cu.FuncSetAttribute(parameters.func, limit, BYTES / 2));
+    MUST(cu.GraphDestroy(line.graph));
+    line.graph = NULL;
+    launch_and_print(&line, "with a lower limit and no source");
+    end_line(&line);
+}
+
 /* ---- Other nodes than kernels ---- */
 
 struct host_job {
@@ -188,6 +210,38 @@ void updates(void) {
     launch_and_print(&line, "a new capture");
     expect_hand_back(&line.expected, "after updating it from another graph");
     patch_and_print(&line, &line.steps[0], "a patch after it");
+    end_line(&line);
+}
+
+/* Two steps change places, and then a handle names the step that stands in its old place. */
+void update_with_other_edges(void) {
+    static const CUgraphEdgeData ordinary;
+    static const size_t order[] = {0, 2, 1, 3};
+    struct line line;
+    struct step *steps = line.steps;
+    begin_line(&line);
+    launch_and_print(&line, "as made");
+    for (size_t i = 0; i < 3; i++)
+        MUST(cu.GraphRemoveDependencies(line.graph, &steps[i].node, &steps[i + 1].node, &ordinary, 1));
+    for (size_t i = 0; i < 3; i++)
+        MUST(cu.GraphAddDependencies(line.graph, &steps[order[i]].node, &steps[order[i + 1]].node, NULL, 1));
+    MUST(update(&line, line.graph));
+    launch_and_print(&line, "updated");
+    expect_hand_back(&line.expected, "with other edges");
+    steps[1].amount = 99;
+    patch_and_print(&line, &steps[1], "patched");
+    end_line(&line);
+}
+
+void update_with_other_clusters(void) {
+    struct line line;
+    begin_line(&line);
+    launch_and_print(&line, "as made");
+    MUST(cu.GraphKernelNodeSetAttribute(line.steps[1].node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                        &(CUlaunchAttributeValue){.clusterDim = {1, 1, 1}}));
+    MUST(update(&line, line.graph));
+    expect_hand_back(&line.expected, "other cluster sizes");
+    launch_and_print(&line, "updated");
     end_line(&line);
 }
 

@@ -3,6 +3,7 @@
 #include "rig.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -163,6 +164,22 @@ void loads(void) {
     end_line(&bystander);
 }
 
+void unloaded_kernel(void) {
+    struct line line;
+    CUlibrary library = NULL;
+    CUmodule module = load_and_overwrite(LIBRARY_DATA, &library);
+    plan_line(&line, kernels);
+    line.steps[2].function = function_named(module, "twist");
+    instantiate(&line, capture(line.steps, STEPS), 0);
+    launch_and_print(&line, "as made");
+    MUST(cuLibraryUnload(library));
+    expect_hand_back(&line.expected, "unloaded one of its kernels");
+    line.steps[2].function = function_named(kernels, "twist");
+    MUST(try_patch(&line, line.steps[2]));
+    launch_and_print(&line, "with another kernel");
+    end_line(&line);
+}
+
 /* A release that is not the last leaves the executable in use, and it must have its patches. */
 void device_reset(void) {
     struct line line;
@@ -239,4 +256,40 @@ void exit_while_compiling(void) {
     static struct line line;
     begin_line(&line);
     patch_twice(&line, &line.steps[0]);
+}
+
+static void tear_down(void) {
+    show("unloading", cu.ModuleUnload(kernels));
+    show("releasing", cu.DevicePrimaryCtxRelease(0));
+    puts("the end");
+}
+
+static void exit_at_once(int number) {
+    (void)number;
+    exit(EXIT_SUCCESS); /* NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): programs do that */
+}
+
+static void interrupt_if_set(void *flag) {
+    if (*(bool *)flag) raise(SIGINT);
+}
+
+/* The stand-in runs a host node inside the launch, so the signal comes while Reel holds its lock. The report then
+ * leaves that graph out, so another shows that Reel serves. */
+void exit_inside_a_launch(void) {
+    static struct line line;
+    static bool interrupts;
+    CUgraphNode host;
+    begin_line(&line);
+    launch_and_print(&line, "another graph");
+    end_line(&line);
+    plan_line(&line, kernels);
+    CUgraph graph = capture(line.steps, STEPS);
+    MUST(cu.GraphAddHostNode(&host, graph, &line.steps[STEPS - 1].node, 1,
+                             &(CUDA_HOST_NODE_PARAMS){interrupt_if_set, &interrupts}));
+    instantiate(&line, graph, 0);
+    if (atexit(tear_down) != 0 || signal(SIGINT, exit_at_once) == SIG_ERR) abort();
+    launch_and_print(&line, "as made");
+    interrupts = true;
+    launch_on(&line, stream);
+    abort();
 }

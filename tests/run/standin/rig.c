@@ -40,7 +40,8 @@ void show(const char *what, CUresult result) {
     X(GraphExecDestroy, ) X(GraphExecUpdate, _v2) X(GraphExecNodeSetParams, ) X(GraphNodeSetEnabled, )                 \
     X(GraphNodeGetEnabled, ) X(GraphExecKernelNodeSetParams, _v2) X(GraphExecMemcpyNodeSetParams, )                    \
     X(GraphExecMemsetNodeSetParams, ) X(GraphExecHostNodeSetParams, ) X(GraphExecChildGraphNodeSetParams, )            \
-    X(GraphExecEventRecordNodeSetEvent, ) X(GraphExecEventWaitNodeSetEvent, )
+    X(GraphExecEventRecordNodeSetEvent, ) X(GraphExecEventWaitNodeSetEvent, ) X(FuncSetAttribute, )                    \
+    X(GraphRemoveDependencies, _v2) X(GraphKernelNodeSetAttribute, )
 // clang-format on
 
 #define X(name, suffix) extern __typeof__(*cu.name) cu##name##suffix;

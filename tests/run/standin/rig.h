@@ -74,12 +74,18 @@ void make_unfollowed_call(struct line *line);
 
 void kernel_patches(void);
 void refused_patches(void);
+void changing_limit(void);
 void other_patches(void);
 void disabling(void);
 void updates(void);
+void update_with_other_edges(void);
+void update_with_other_clusters(void);
 void frequent_updates(void);
 void destroyed_source(void);
 void child_patch(void);
+
+void a_kernel_that_polls(void);
+void a_kernel_that_comes_to_poll(void);
 
 void alternating_streams(void);
 void threads(void);
@@ -87,10 +93,12 @@ void inside_a_capture(void);
 void graphs_left_alone(void);
 void reallocation(void);
 void loads(void);
+void unloaded_kernel(void);
 void device_reset(void);
 void children(void);
 void fault(void);
 void until_reel_serves(void);
 void exit_while_compiling(void);
+void exit_inside_a_launch(void);
 
 #endif

@@ -1,0 +1,90 @@
+#include "run/survey.h"
+
+#include "base/hash.h"
+#include "run/origins.h"
+
+static reel_status hash_edges(CUgraph graph, uint64_t *hash) {
+    CUgraphNode *ends = NULL;
+    CUgraphEdgeData *data = NULL;
+    size_t count = 0;
+    TRY(CU(GraphGetEdges, graph, NULL, NULL, NULL, &count));
+    if (!count) return REEL_OK;
+    reel_status status = NEW(ends, 2 * count);
+    if (status == REEL_OK) status = NEW(data, count);
+    if (status == REEL_OK) status = CU(GraphGetEdges, graph, ends, ends + count, data, &count);
+    if (status == REEL_OK) *hash = rl_mix_bytes(*hash, ends, 2 * count * sizeof(CUgraphNode));
+    free(ends);
+    free(data);
+    return status;
+}
+
+reel_status rl_hash_topology(CUgraph graph, uint64_t *out) {
+    CUgraphNode *nodes = NULL;
+    size_t count = 0;
+    reel_status status = rl_list_nodes(graph, &nodes, &count);
+    if (status == REEL_OK) *out = rl_mix_bytes(0, nodes, count * sizeof(CUgraphNode));
+    free(nodes);
+    return status == REEL_OK ? hash_edges(graph, out) : status;
+}
+
+/* ---- Kernels ---- */
+
+typedef reel_status kernel_visitor(CUgraphNode node, void *user);
+
+static reel_status visit_kernels(CUgraph graph, kernel_visitor *visit, void *user);
+
+static reel_status visit_node(CUgraphNode node, kernel_visitor *visit, void *user) {
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+    CUgraph child = NULL;
+    TRY(CU(GraphNodeGetType, node, &type));
+    if (type == CU_GRAPH_NODE_TYPE_KERNEL) return visit(node, user);
+    if (type != CU_GRAPH_NODE_TYPE_GRAPH) return REEL_OK;
+    TRY(CU(GraphChildGraphNodeGetGraph, node, &child));
+    return visit_kernels(child, visit, user);
+}
+
+static reel_status visit_kernels(CUgraph graph, kernel_visitor *visit, void *user) {
+    CUgraphNode *nodes = NULL;
+    size_t count = 0;
+    reel_status status = rl_list_nodes(graph, &nodes, &count);
+    for (size_t i = 0; i < count && status == REEL_OK; i++) status = visit_node(nodes[i], visit, user);
+    free(nodes);
+    return status;
+}
+
+/* A chip without clusters may refuse the attribute. */
+static reel_status mix_cluster(CUgraphNode node, void *hash) {
+    CUlaunchAttributeValue value = {0};
+    (void)rl_cu.GraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value);
+    *(uint64_t *)hash = rl_mix_bytes(*(uint64_t *)hash, &value.clusterDim, sizeof value.clusterDim);
+    return REEL_OK;
+}
+
+reel_status rl_hash_clusters(CUgraph graph, uint64_t *out) {
+    *out = 0;
+    return visit_kernels(graph, mix_cluster, out);
+}
+
+struct origin_search {
+    const void *handle;
+    bool is_found;
+};
+
+static reel_status compare_origin(CUgraphNode node, void *user) {
+    struct origin_search *search = user;
+    CUDA_KERNEL_NODE_PARAMS parameters = {0};
+    struct module_origin origin;
+    TRY(CU(GraphKernelNodeGetParams, node, &parameters));
+    struct foreign_kernel kernel = {.handle = parameters.kern};
+    if (parameters.func) TRY(CU(FuncGetModule, &kernel.module, parameters.func));
+    rl_find_origin(&kernel, &origin);
+    search->is_found |= kernel.module == search->handle || origin.handle == search->handle;
+    return REEL_OK;
+}
+
+reel_status rl_has_kernel_from(CUgraph graph, const void *handle, bool *out) {
+    struct origin_search search = {handle, false};
+    reel_status status = visit_kernels(graph, compare_origin, &search);
+    *out = search.is_found;
+    return status;
+}
