@@ -94,6 +94,35 @@ TEST(an_early_copy_gets_the_address_of_the_originals_variable) {
     rig_close(bench.fixture);
 }
 
+/* Either module may have been built from other code under the same names. */
+TEST(an_image_that_fits_two_modules_serves_neither) {
+    struct import_bench bench = import_bench_open();
+    struct source_graph source = chain_source(bench, 2, 1);
+    source_load(&source, source_image.bytes);
+    add_chain(&source, 1, 2, 1);
+    reel_graph graph = imported(bench, source, with_image(0));
+    CHECK_OUTLINE(graph, "add add<0 add<1 add<2");
+    CHECK_EXPLAINS(graph, "several modules have the kernels");
+    rig_close(bench.fixture);
+}
+
+TEST(a_kernel_that_may_signal_keeps_its_order_and_its_code) {
+    static const char ptx[] = ".version 7.0\n.target sm_70\n.address_size 64\n"
+                              ".visible .entry add_flag(.param .u64 to, .param .u64 from, .param .u32 amount) {\n"
+                              ".reg .b64 %to;\nld.param.u64 %to, [to];\nst.volatile.global.u32 [%to], 1;\nret;\n}\n";
+    const reel_image images[] = {source_image, {ptx, sizeof ptx - 1}};
+    struct import_bench bench = import_bench_open();
+    struct source_graph source = chain_source(bench, 2, 1);
+    source_load(&source, ptx);
+    source_add(&source, "add_flag", 1, 1, 1);
+    source.module = NULL;
+    add_chain(&source, 2, 2, 1);
+    reel_graph graph = imported(bench, source, (reel_import_options){.images = images, .image_count = 2});
+    CHECK_OUTLINE(graph, "add add~0 add_flag<1 add<2 add~3");
+    CHECK_EXPLAINS(graph, "it may signal");
+    rig_close(bench.fixture);
+}
+
 TEST(the_nodes_of_a_child_graph_are_planned_and_counted) {
     struct import_bench bench = import_bench_open();
     struct source_graph source = chain_source(bench, 1, 1), child = chain_source(bench, 2, 10);

@@ -39,6 +39,10 @@ void source_destroy(const struct source_graph *source) {
     IN_CONTEXT(source, GraphDestroy(source->graph));
 }
 
+void source_load(struct source_graph *source, const char *ptx) {
+    IN_CONTEXT(source, ModuleLoadDataEx(&source->module, ptx, 0, NULL, NULL));
+}
+
 CUgraphNode source_node(struct source_graph *source, CUgraphNodeParams *parameters) {
     CUgraphNode after = source->last;
     IN_CONTEXT(source,
@@ -59,7 +63,7 @@ CUgraphNode source_add(struct source_graph *source, const char *kernel, size_t t
     CUgraphNodeParams node;
     clear_parameters(&node, CU_GRAPH_NODE_TYPE_KERNEL);
     if (!module) IN_CONTEXT(source, ModuleLoadDataEx(&module, PTX, 0, NULL, NULL));
-    IN_CONTEXT(source, ModuleGetFunction(&node.kernel.func, module, kernel));
+    IN_CONTEXT(source, ModuleGetFunction(&node.kernel.func, source->module ? source->module : module, kernel));
     node.kernel.gridDimX = node.kernel.gridDimY = node.kernel.gridDimZ = 1;
     node.kernel.blockDimX = node.kernel.blockDimY = node.kernel.blockDimZ = 1;
     node.kernel.kernelParams = arguments;

@@ -14,11 +14,15 @@ struct source_graph {
     CUgraph graph;
     CUgraphNode last;
     uint32_t *words;
+    CUmodule module; /* of the next kernels, or NULL for the one that all graphs share */
 };
 
 /* `words` is the memory that its nodes use. */
 struct source_graph source_begin(reel_device device, void *words);
 void source_destroy(const struct source_graph *source);
+
+/* The next kernels come from a new module, which stays. */
+void source_load(struct source_graph *source, const char *ptx);
 
 /* Each puts a node behind the last one. */
 CUgraphNode source_node(struct source_graph *source, CUgraphNodeParams *parameters);
