@@ -23,7 +23,8 @@ static reel_status read_body(struct ptx_reader *reader, uint32_t function) {
     TRY(rl_ptx_parse(&reader->module->outline, function, &body));
     reel_status status = rl_ptx_uses_add(&reader->uses, function, &body);
     if (status == REEL_OK) status = rl_ptx_early_judge(&reader->early, function, &body);
-    if (status == REEL_OK && reader->wanted) rl_ptx_variant_judge(&reader->early, reader->wanted, function, &body);
+    if (status == REEL_OK && reader->wanted)
+        status = rl_ptx_variant_judge(&reader->early, reader->wanted, function, &body);
     if (status == REEL_OK && !reader->wanted) status = rl_ptx_early_draft(&reader->early, function, &body);
     rl_ptx_body_free(&body);
     return status;

@@ -3,8 +3,8 @@
  * can address only its own module's as constant. */
 #include "ptx/variant.h"
 
-#include "image/tables.h"
 #include "ptx/print.h"
+#include "ptx/sensitivity.h"
 
 enum { MOST_ADDRESSES = 8192 }; /* which fill constant memory */
 
@@ -12,15 +12,6 @@ enum { MOST_ADDRESSES = 8192 }; /* which fill constant memory */
 
 static bool is_in_memory(const struct ptx_declaration *variable) {
     return variable->space == PTX_GLOBAL || variable->space == PTX_CONST;
-}
-
-static bool may_be_fused(const struct ptx_mnemonic *mnemonic) {
-    return mnemonic->opcode == PTX_OP_MUL && rl_ptx_types[mnemonic->types[0]].kind == 'f' &&
-           !(mnemonic->flags & PTX_ROUNDED);
-}
-
-static bool is_constant_access(const struct ptx_mnemonic *mnemonic) {
-    return mnemonic->spaces[0] == PTX_CONST || mnemonic->spaces[1] == PTX_CONST;
 }
 
 static bool reads_or_names_constant(const struct ptx_mnemonic *mnemonic) {
@@ -36,21 +27,18 @@ static const char *why_operand_stays(const struct ptx_outline *outline, const st
     return is_whole_address ? NULL : "it takes a variable's address in an unusual way";
 }
 
-static const char *why_instruction_stays(const struct ptx_outline *outline, const struct ptx_wanted *wanted,
-                                         const struct ptx_body *body, const struct ptx_instruction *instruction) {
+static const char *why_instruction_stays(const struct ptx_outline *outline, const struct ptx_body *body,
+                                         const struct ptx_instruction *instruction) {
     const struct ptx_mnemonic *mnemonic = &instruction->mnemonic;
     const char *why = NULL;
-    if (wanted->forbids_fusing && may_be_fused(mnemonic))
-        return "it was built with --fmad false, and has a product that the driver's assembler could fuse";
-    if (is_constant_access(mnemonic) && !reads_or_names_constant(mnemonic))
+    if (rl_ptx_is_constant_access(mnemonic) && !reads_or_names_constant(mnemonic))
         return "it tests or converts an address in constant memory";
     for (uint32_t i = 0; i < instruction->operands.count && !why; i++)
         why = why_operand_stays(outline, instruction, rl_ptx_operand(body, instruction, i));
     return why;
 }
 
-static const char *why_function_stays(const struct ptx_outline *outline, const struct ptx_wanted *wanted,
-                                      const struct ptx_body *body) {
+static const char *why_function_stays(const struct ptx_outline *outline, const struct ptx_body *body) {
     const char *why = NULL;
     if (outline->is_for_debugging) return "it was built for debugging";
     if (outline->variables.count > MOST_ADDRESSES) return "its module has too many variables";
@@ -64,14 +52,36 @@ static const char *why_function_stays(const struct ptx_outline *outline, const s
             return "it uses a handle or a variable that another module defines";
     }
     for (size_t i = 0; i < body->instructions.count && !why; i++)
-        why = why_instruction_stays(outline, wanted, body, &body->instructions.items[i]);
+        why = why_instruction_stays(outline, body, &body->instructions.items[i]);
     return why;
 }
 
-void rl_ptx_variant_judge(struct ptx_early *early, const struct ptx_wanted *wanted, uint32_t function,
-                          const struct ptx_body *body) {
+/* The assembler may inline a call, so the constants of a caller or a callee count too. */
+static bool may_meet_constants(const struct ptx_early *early, uint32_t function, const struct ptx_body *body) {
+    bool may_be_inlined = !body->function.is_kernel || early->functions[function].effects & PTX_CALLS;
+    for (size_t i = 0; may_be_inlined && i < early->outline->variables.count; i++)
+        if (early->outline->variables.items[i].space == PTX_CONST) return true;
+    for (size_t i = 0; i < body->instructions.count; i++)
+        if (rl_ptx_is_constant_access(&body->instructions.items[i].mnemonic)) return true;
+    return false;
+}
+
+reel_status rl_ptx_variant_judge(struct ptx_early *early, const struct ptx_wanted *wanted, uint32_t function,
+                                 const struct ptx_body *body) {
     const char **declined = &early->functions[function].declined;
-    if (!*declined) *declined = why_function_stays(early->outline, wanted, body);
+    bool exposes_address = false, may_fuse = false;
+    if (!*declined) *declined = why_function_stays(early->outline, body);
+    if (*declined) return REEL_OK;
+    TRY(rl_ptx_may_expose_constant_address(early->outline, body, &exposes_address));
+    if (wanted->forbids_fusing || may_meet_constants(early, function, body))
+        TRY(rl_ptx_may_fuse(early->outline, body, &may_fuse));
+    if (exposes_address)
+        *declined = "it uses an address in constant memory as a number";
+    else if (may_fuse && wanted->forbids_fusing)
+        *declined = "it was built with --fmad false, and has a product that the driver's assembler could fuse";
+    else if (may_fuse)
+        *declined = "it reads constant memory, and has a product that the assembler might fuse otherwise in a copy";
+    return REEL_OK;
 }
 
 /* ---- Writing ---- */
@@ -88,25 +98,11 @@ struct variant_writer {
     struct text declarations, definitions;
 };
 
-static bool names_a_symbol(struct ptx_span initialiser) {
-    for (struct ptx_scanner in = rl_scan(initialiser); !rl_at_end(&in); rl_take(&in))
-        if (in.kind == PTX_TOKEN_NAME) return true;
-    return false;
-}
-
-/* Nothing writes a compiler's table, and the driver may not tell where it is, so a copy serves better. */
-static bool needs_sharing(const struct ptx_declaration *variable) {
-    char name[64] = "";
-    memcpy(name, variable->name.start, MIN(rl_span_length(variable->name), sizeof name - 1));
-    bool is_table = variable->space == PTX_GLOBAL && rl_is_compiler_table(name, false) && variable->initialiser.start &&
-                    !names_a_symbol(variable->initialiser);
-    return is_in_memory(variable) && !is_table;
-}
-
+/* A compiler's tables are shared too, since a kernel may store or compare the address of a string. */
 static reel_status introduce_variable(struct variant_writer *writer, uint32_t index) {
     const struct ptx_declaration *variable = &writer->early->outline->variables.items[index];
     struct text *out = &writer->declarations;
-    if (needs_sharing(variable)) {
+    if (is_in_memory(variable)) {
         TRY(PUSH(writer->shared->indices, index));
         writer->variables[index].place = (uint32_t)writer->shared->indices.count;
         return REEL_OK;
@@ -149,7 +145,7 @@ static reel_status adapt_instructions(struct ptx_body *body) {
     size_t kept = 0;
     for (size_t i = 0; i < body->instructions.count; i++) {
         struct ptx_instruction instruction = body->instructions.items[i];
-        if (is_constant_access(&instruction.mnemonic)) TRY(make_global(body, &instruction.mnemonic));
+        if (rl_ptx_is_constant_access(&instruction.mnemonic)) TRY(make_global(body, &instruction.mnemonic));
         if (instruction.mnemonic.opcode != PTX_OP_LOC) body->instructions.items[kept++] = instruction;
     }
     body->instructions.count = kept;

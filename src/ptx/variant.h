@@ -21,8 +21,8 @@ struct ptx_shared_variables {
 };
 
 /* Declines, after rl_ptx_early_judge, a function that cannot run outside its own module. */
-void rl_ptx_variant_judge(struct ptx_early *early, const struct ptx_wanted *wanted, uint32_t function,
-                          const struct ptx_body *body);
+reel_status rl_ptx_variant_judge(struct ptx_early *early, const struct ptx_wanted *wanted, uint32_t function,
+                                 const struct ptx_body *body);
 /* Takes the place of rl_ptx_early_write. */
 reel_status rl_ptx_variant_write(const struct ptx_early *early, struct ptx_shared_variables *shared, char **out);
 

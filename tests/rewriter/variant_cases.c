@@ -41,6 +41,13 @@ TEST(a_kernel_that_cannot_leave_its_module_is_declined_and_its_neighbour_is_not)
         {constant, "mov.u32 %w, c;", "address in an unusual way"},
         {constant, "isspacep.const %p, %a;", "tests or converts an address in constant memory"},
         {constant, "cvta.to.const.u64 %a, %a;", "tests or converts an address in constant memory"},
+        {constant, "mov.u64 %a, c;\ncvt.u32.u64 %w, %a;", "as a number"},
+        {constant, "mov.u64 %a, c;\nadd.u64 %a, %a, 4;\nst.global.u64 [8], %a;", "as a number"},
+        {constant, "mov.u64 %a, c;\nmov.b64 {%w, %f}, %a;", "as a number"},
+        {constant, "ld.const.u32 %w, [%a];", "as a number"},
+        {constant, "cvta.const.u64 %a, %a;", "as a number"},
+        {constant, "mov.u64 %a, c;\n@%p ld.global.u64 %a, [8];\nld.const.u32 %w, [%a];", "as a number"},
+        {constant, "mov.u64 %a, c;\nselp.u64 %a, %a, 0, %p;\nld.const.u32 %w, [%a];", "as a number"},
         {"", ".const .u32 inner = 1;\nld.const.u32 %w, [inner];", "declares a constant inside a function"},
         {".extern .global .u32 v;", "ld.global.u32 %w, [v];", "a variable that another module defines"},
         {".global .texref t;", "mov.u64 %a, t;", "uses a handle"},
@@ -60,10 +67,44 @@ TEST(a_module_for_debugging_gets_no_variant) {
     check_verdict(module_with("sm_80, debug", "", ""), false, "built for debugging");
 }
 
+#define PRODUCT "mul.f32 %f, %f, %f;\n"
+#define SUM "sub.f32 %f, %f, %f;\n"
+
 TEST(without_fusing_only_a_product_that_could_be_fused_is_declined) {
-    check_verdict(module_with("sm_80", "", "mul.f32 %f, %f, %f;"), true, "--fmad false");
-    check_verdict(module_with("sm_80", "", "mul.f32 %f, %f, %f;"), false, NULL);
-    check_verdict(module_with("sm_80", "", "mul.rn.f32 %f, %f, %f;\nmul.lo.u32 %w, %w, %w;"), true, NULL);
+    check_verdict(module_with("sm_80", "", PRODUCT SUM), true, "--fmad false");
+    check_verdict(module_with("sm_80", "", PRODUCT SUM), false, NULL);
+    check_verdict(module_with("sm_80", "", "mul.rn.f32 %f, %f, %f;\nmul.lo.u32 %w, %w, %w;\n" SUM), true, NULL);
+}
+
+/* ptxas fuses `v[i] -= c[0] * c[1]` in a loop, but takes the product out of the loop once `c` is in global memory. */
+TEST(beside_constants_only_a_product_that_could_be_fused_is_declined) {
+    static const struct {
+        const char *body;
+        bool may_fuse;
+    } cases[] = {
+        {PRODUCT SUM, true},
+        {"div.approx.f32 %f, %f, %f;\n" SUM, true},
+        {"AGAIN:\nadd.f32 %g, %w, %w;\nmov.b32 %w, %f;\n" PRODUCT "@%p bra AGAIN;", true},
+        {PRODUCT "st.local.f32 [0], %f;", true},
+        {PRODUCT "st.global.f32 [8], %f;\nadd.f32 %g, %g, %g;", false},
+        {PRODUCT "fma.rn.f32 %g, %f, %f, %f;\nadd.rn.f32 %g, %f, %g;\nadd.f32 %g, %g, %g;", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char body[256];
+        snprintf(body, sizeof body, ".reg .f32 %%g;\nld.const.f32 %%f, [c];\n%s", cases[i].body);
+        check_verdict(module_with("sm_80", ".const .f32 c;", body), false, cases[i].may_fuse ? "might fuse" : NULL);
+    }
+    check_verdict(module_with("sm_80", ".const .f32 c;", PRODUCT SUM), false, NULL);
+    check_verdict(module_with("sm_80", ".const .f32 c;\n.func f() { ret; }", "call f;\n" PRODUCT SUM), false,
+                  "might fuse");
+}
+
+TEST(an_address_in_constant_memory_may_get_offsets_and_be_chosen_and_compared) {
+    check_verdict(module_with("sm_80", ".const .u32 c[4], d[4];",
+                              ".reg .b64 %b;\nmov.u64 %a, c;\nmov.u64 %b, d;\nmad.wide.u32 %b, %w, 4, %b;\n"
+                              "selp.u64 %a, %a, %b, %p;\nadd.s64 %a, %a, 4;\nsetp.ne.u64 %p, %a, %b;\n"
+                              "ld.const.u32 %w, [%a+4];"),
+                  false, NULL);
 }
 
 TEST(a_module_may_have_as_many_variables_as_constant_memory_has_addresses) {
@@ -102,22 +143,22 @@ static const char WITH_VARIABLES[] = ".version 7.8\n.target sm_80\n.address_size
                                      "    ret;\n"
                                      "}\n"
                                      ".visible .entry k(.param .u64 out) {\n"
-                                     "    .reg .b64 %out, %a;\n"
+                                     "    .reg .b64 %out, %a, %c, %g;\n"
                                      "    .reg .b32 %w<4>;\n"
                                      "    ld.param.u64 %out, [out];\n"
                                      "    call raise;\n"
                                      "    ld.global.u64 %a, [pointer];\n"
                                      "    ld.u32 %w0, [%a];\n"
-                                     "    mov.u64 %a, weights;\n"
-                                     "    ld.const.u32 %w1, [%a+4];\n"
-                                     "    cvta.const.u64 %a, weights;\n"
-                                     "    ld.u32 %w2, [%a+8];\n"
+                                     "    mov.u64 %c, weights;\n"
+                                     "    ld.const.u32 %w1, [%c+4];\n"
+                                     "    cvta.const.u64 %g, weights;\n"
+                                     "    ld.u32 %w2, [%g+8];\n"
                                      "    ld.global.u8 %w3, [$str];\n"
                                      "    st.global.v4.u32 [%out], {%w0, %w1, %w2, %w3};\n"
                                      "    ret;\n"
                                      "}\n";
 
-enum { OUT_ADDRESS = 1 << 20, MOST_SHARED = 3 };
+enum { OUT_ADDRESS = 1 << 20, MOST_SHARED = 4 };
 
 /* regions[0] is the output, whose first word counts the launches of both modules. */
 static void check_launch(struct interpreter_module *module, const char *kernel, size_t parameter_bytes,

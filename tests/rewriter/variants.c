@@ -1,18 +1,11 @@
 /* Variants of real compilers' output: what they hold, and that ptxas takes them. */
 #include "toolkit.h"
 
-#include "image/tables.h"
 #include "ptx/body.h"
 
 #include <stdio.h>
 
 enum { MOST_KERNELS = 32 };
-
-static bool is_table(struct ptx_span name) {
-    char text[64];
-    snprintf(text, sizeof text, "%.*s", (int)rl_span_length(name), name.start);
-    return rl_is_compiler_table(text, false);
-}
 
 static void check_variables(const struct ptx_module *module, const struct ptx_outline *variant) {
     size_t addresses = 0;
@@ -21,8 +14,8 @@ static void check_variables(const struct ptx_module *module, const struct ptx_ou
         if (rl_span_is(variable->name, PTX_ADDRESS_TABLE))
             addresses = variable->size / sizeof(uint64_t);
         else
-            CHECK_THAT(variable->space == PTX_SHARED || (variable->space == PTX_GLOBAL && is_table(variable->name)),
-                       "it declares %.*s", (int)rl_span_length(variable->name), variable->name.start);
+            CHECK_THAT(variable->space == PTX_SHARED, "it declares %.*s", (int)rl_span_length(variable->name),
+                       variable->name.start);
     }
     CHECK_EQUAL(addresses, module->shared.indices.count);
 }
