@@ -133,7 +133,7 @@ static reel_status begin(struct follower *follower) {
     TRY(check_primary(follower));
     TRY(keep_version(follower, follower->source));
     TRY(rl_hash_topology(follower->source, &follower->source_topology));
-    TRY(rl_hash_clusters(follower->source, &follower->clusters));
+    TRY(rl_has_clusters(follower->source, &follower->has_clusters));
     follower->has_source_nodes = true;
     TRY(CU(EventCreate, &event, CU_EVENT_DISABLE_TIMING));
     follower->last_launch = event;
@@ -156,12 +156,14 @@ static bool has_disabled_node(const struct follower *follower) {
 /* An update pairs nodes by their places among the edges, while a patch names a node of the source as it was
  * instantiated. And the driver leaves each cluster size as it was, without a word. */
 static reel_status keep_update(struct follower *follower, CUgraph graph, bool is_source) {
-    uint64_t topology = 0, clusters = 0;
+    uint64_t topology = 0;
+    bool has_clusters = false;
     TRY(keep_version(follower, graph));
     if (is_source) TRY(rl_hash_topology(graph, &topology));
     follower->has_source_nodes = is_source && topology == follower->source_topology;
-    TRY(rl_hash_clusters(graph, &clusters));
-    return clusters == follower->clusters ? REEL_OK : FAIL(REEL_UNSUPPORTED, "it was updated with other cluster sizes");
+    TRY(rl_has_clusters(graph, &has_clusters));
+    return has_clusters || follower->has_clusters ? FAIL(REEL_UNSUPPORTED, "it was updated, and has clusters")
+                                                  : REEL_OK;
 }
 
 /* A disabled node stays so through an update, and only the driver knows which node of the new graph it is. */

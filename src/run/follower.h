@@ -43,7 +43,8 @@ struct follower {
     CUdevice device;
     CUcontext context;
     bool has_stopped;
-    uint64_t source_topology, clusters; /* hashes of the source, as it was instantiated */
+    bool has_clusters;        /* these two are of the source, as it was instantiated */
+    uint64_t source_topology; /* a hash */
 
     CUgraph clone;         /* as the program's executable stands, but for what is owed. NULL while none is kept */
     bool has_source_nodes; /* it was made from the source, so the program's nodes can be found in it */

@@ -53,16 +53,16 @@ static reel_status visit_kernels(CUgraph graph, kernel_visitor *visit, void *use
 }
 
 /* A chip without clusters may refuse the attribute. */
-static reel_status mix_cluster(CUgraphNode node, void *hash) {
+static reel_status look_for_cluster(CUgraphNode node, void *is_found) {
     CUlaunchAttributeValue value = {0};
     (void)rl_cu.GraphKernelNodeGetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value);
-    *(uint64_t *)hash = rl_mix_bytes(*(uint64_t *)hash, &value.clusterDim, sizeof value.clusterDim);
+    *(bool *)is_found |= value.clusterDim.x > 1 || value.clusterDim.y > 1 || value.clusterDim.z > 1;
     return REEL_OK;
 }
 
-reel_status rl_hash_clusters(CUgraph graph, uint64_t *out) {
-    *out = 0;
-    return visit_kernels(graph, mix_cluster, out);
+reel_status rl_has_clusters(CUgraph graph, bool *out) {
+    *out = false;
+    return visit_kernels(graph, look_for_cluster, out);
 }
 
 struct origin_search {

@@ -8,7 +8,7 @@
 /* Of the handles of its nodes, and of its edges. */
 reel_status rl_hash_topology(CUgraph graph, uint64_t *out);
 /* These two look into child graphs too. `handle` is a CUmodule or a CUlibrary. */
-reel_status rl_hash_clusters(CUgraph graph, uint64_t *out);
+reel_status rl_has_clusters(CUgraph graph, bool *out);
 reel_status rl_has_kernel_from(CUgraph graph, const void *handle, bool *out);
 
 #endif

@@ -235,12 +235,14 @@ void update_with_other_edges(void) {
 
 void update_with_other_clusters(void) {
     struct line line;
-    begin_line(&line);
+    plan_line(&line, kernels);
+    line.steps[1].blocks = 2;
+    instantiate(&line, capture(line.steps, STEPS), 0);
     launch_and_print(&line, "as made");
     MUST(cu.GraphKernelNodeSetAttribute(line.steps[1].node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
-                                        &(CUlaunchAttributeValue){.clusterDim = {1, 1, 1}}));
+                                        &(CUlaunchAttributeValue){.clusterDim = {2, 1, 1}}));
     MUST(update(&line, line.graph));
-    expect_hand_back(&line.expected, "other cluster sizes");
+    expect_hand_back(&line.expected, "has clusters");
     launch_and_print(&line, "updated");
     end_line(&line);
 }
