@@ -54,12 +54,18 @@ struct build_input {
 struct backend;
 
 /* Living with other CUDA code. */
+/* Tells whether the work of the device's streams ends soon, so that loading a module will not wait for long. */
+struct idle_test {
+    bool (*passes)(void *user);
+    void *user;
+};
+
 struct native_calls {
     reel_status (*make_current)(struct backend *backend);
     reel_status (*wrap_queue)(struct backend *backend, void *native, struct queue **out);
     reel_status (*wrap_fence)(struct backend *backend, void *native, struct fence **out);
-    /* Gives a program of one kernel. It may wait for the whole device, to load an early copy. */
-    reel_status (*wrap_kernel)(struct backend *backend, void *native, struct program **out);
+    /* Gives a program of one kernel. It loads an early copy only if the test passes. */
+    reel_status (*wrap_kernel)(struct backend *backend, void *native, struct idle_test idle, struct program **out);
     reel_status (*check_memory)(struct backend *backend, void *address, size_t size);
     void *(*context)(struct backend *backend);
     void *(*of_queue)(struct queue *queue);
@@ -82,8 +88,9 @@ struct native_calls {
                                 const struct planning *planning, void **out_graph);
     reel_status (*graph_update)(struct backend *backend, void *graph, void *native, const struct planning *planning,
                                 size_t *out_patches);
-    /* For a graph from capture_end that nothing has used yet. */
-    reel_status (*graph_improve)(struct backend *backend, void *graph, const struct planning *planning);
+    /* For a graph from capture_end that nothing has used yet. It loads only if the test passes. */
+    reel_status (*graph_improve)(struct backend *backend, void *graph, const struct planning *planning,
+                                 struct idle_test idle);
     /* An imported graph as it stands now. */
     reel_status (*graph_copy)(struct backend *backend, void *graph, void **out_graph);
     /* Adds its nodes, if they were planned. The names live as long as the graph. It waits for nothing. */

@@ -2,7 +2,8 @@
  * Native handles are the driver's, in the primary context; a wrapper never owns one. Only a shared
  * stream gives out its handle, and a wrapped one is shared. A capture of a shared stream takes in the
  * raw work queued on it, and a step on one queues each op at once.
- * Only importing a graph and wrapping a kernel block, to compile and load, and a capture records only the native ops.
+ * Importing a graph blocks, to compile and load. So may wrapping a kernel and ending a capture of native work, but not
+ * behind a stream of the device that is held up. A capture records only the native ops.
  * On the CPU device, all but reel_buffer_wrap are REEL_UNSUPPORTED. */
 #ifndef REEL_NATIVE_H
 #define REEL_NATIVE_H

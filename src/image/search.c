@@ -175,7 +175,10 @@ static reel_status find_matches(struct ptx_search *search) {
     for (size_t i = 0; i < search->symbol_count; i++) search->kernels += hash_of(search->symbols[i]);
     TRY(run_pass(search, PASS_MATCHES));
     TRY(rl_catalog_read_cubins(&search->given));
-    return collect_matches(search, &search->given);
+    size_t embedded = search->matches.count;
+    TRY(collect_matches(search, &search->given));
+    if (search->module->needs_image && search->matches.count == embedded) search->matches.count = 0;
+    return REEL_OK;
 }
 
 static reel_status find_in(struct embedded_fatbin source, struct code_target target, struct found_ptx *out) {

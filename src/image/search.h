@@ -17,6 +17,8 @@ struct wanted_module {
     /* Gives the symbols of all its kernels, in any order, good until the search ends. That can take long, so it is
      * called only once some image has `symbol`. */
     reel_status (*list_kernels)(struct wanted_module *self, const char *const **out, size_t *out_count);
+    /* It is no CUlibrary's, as those of nvcc's fatbins are. So it may be another build, unless one of `images` fits. */
+    bool needs_image;
 };
 
 /* Looks in `images` and in the fatbins of the program and its libraries for PTX with exactly the module's kernels. If

@@ -3,6 +3,7 @@
 
 #include "runtime/core/cache.h"
 #include "runtime/core/call.h"
+#include "runtime/stream/idle.h"
 #include "runtime/stream/reclaim.h"
 
 struct module_variable {
@@ -112,7 +113,8 @@ static UNLOCKS reel_status wrap_kernel(struct device *device, void *native_funct
     TRY(rl_check_native(device));
     TRY(NOT_NULL(native_function));
     rl_reclaim(device);
-    TRY(UNLOCKED(device, device->backend->native->wrap_kernel(device->backend, native_function, &program)));
+    TRY(UNLOCKED(device, device->backend->native->wrap_kernel(device->backend, native_function, rl_idle_test(device),
+                                                              &program)));
     TRY(adopt(device, program, &module));
     reel_status status = create_kernel(module, 0, true, out);
     DROP(module);

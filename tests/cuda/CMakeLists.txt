@@ -46,7 +46,7 @@ target_compile_definitions(cuda_rig PUBLIC SHIM_PATH="$<TARGET_FILE:shim>" STAND
 reel_add_test_program(cuda_standin cuda_rig checking.c graphs.c libraries.c machines.c waits.c)
 target_compile_definitions(cuda_standin PRIVATE DRIVER_STUB="${REEL_DRIVER_STUB}")
 
-reel_add_test_program(cuda_imports cuda_rig import_options.c import_plans.c import_changes.c pure_ops.c)
+reel_add_test_program(cuda_imports cuda_rig import_options.c import_plans.c import_changes.c embedded.c pure_ops.c)
 target_link_options(cuda_imports PRIVATE LINKER:--wrap=rl_verify_given)
 
 set(scenarios automatic.c cubins.c inferred.c memory.c own_waits.c scenario.c)

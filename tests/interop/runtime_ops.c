@@ -1,6 +1,9 @@
 /* A runtime API program's kernels as Reel's ops: wrapped, as raw work, and in native ops. */
 #include "runtime.h"
 
+#include <stdatomic.h>
+#include <unistd.h>
+
 static reel_kernel wrap(const struct runtime_program *program, const void *symbol) {
     cudaFunction_t function;
     reel_kernel kernel;
@@ -26,6 +29,28 @@ TEST(wrapped_kernels_start_early_and_branch_only_if_asked) {
     reel_kernel kernel = wrap(&program, append_digit);
     check_plan(&program, capture_wrapped(&program, kernel, 0), 9, 1);
     check_plan(&program, capture_wrapped(&program, kernel, REEL_PLAN_INFER), 8, 2);
+    runtime_close(&program);
+}
+
+enum { CLOSED, OPEN, TIMED_OUT };
+
+static void wait_at_gate(void *gate) {
+    for (int waited_ms = 0; *(atomic_int *)gate == CLOSED && waited_ms < 8000; waited_ms++) usleep(1000);
+    atomic_compare_exchange_strong((atomic_int *)gate, &(int){CLOSED}, TIMED_OUT);
+}
+
+TEST(wrapping_does_not_wait_for_a_stream_that_is_held_up) {
+    static atomic_int gate;
+    struct runtime_program program = runtime_open();
+    append_to_both(&program, "1"); /* the driver's own lazy loading would wait too */
+    check_numbers(&program, 1, 1);
+    CHECK_RUNTIME(cudaLaunchHostFunc(program.raw, wait_at_gate, &gate));
+    append_to_both(&program, "2");
+    reel_kernel kernel = wrap(&program, append_digit);
+    CHECK_EQUAL(atomic_exchange(&gate, OPEN), CLOSED);
+    check_numbers(&program, 2, 2);
+    check_plan(&program, capture_wrapped(&program, kernel, 0), 0, 1);
+    check_plan(&program, capture_wrapped(&program, wrap(&program, append_digit), 0), 9, 1);
     runtime_close(&program);
 }
 

@@ -23,7 +23,7 @@ static reel_status list_both(struct wanted_module *module, const char *const **o
 }
 
 static struct found_ptx search_for(struct code_target target, const struct image *images, size_t count) {
-    struct wanted_module module = {target, "embedded_scale", list_both};
+    struct wanted_module module = {target, "embedded_scale", .list_kernels = list_both};
     struct found_ptx found;
     CHECK_OK(rl_search_ptx(&module, images, count, &found));
     return found;
@@ -92,7 +92,7 @@ static reel_status fail_to_list(struct wanted_module *module, const char *const 
 }
 
 TEST(a_failure_to_list_the_kernels_is_passed_on) {
-    struct wanted_module module = {SM_90, "embedded_scale", fail_to_list};
+    struct wanted_module module = {SM_90, "embedded_scale", .list_kernels = fail_to_list};
     struct image image = text_image(BOTH);
     struct found_ptx found;
     CHECK_STATUS(rl_search_ptx(&module, &image, 1, &found), REEL_IO_FAILED);

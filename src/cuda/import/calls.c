@@ -2,6 +2,8 @@
  * goes to cuGraphExecUpdate. That carries nodes of any type, and the user objects that the new graph holds. */
 #include "cuda/import/calls.h"
 
+#include "base/limits.h"
+#include "cuda/executable.h"
 #include "cuda/foreign.h"
 #include "cuda/import/import.h"
 #include "ir/compare.h"
@@ -19,6 +21,7 @@ struct import_request {
     size_t declared_count;
     const struct planning *planning;
     bool needs_exec;
+    struct idle_test idle; /* none if the caller has agreed to wait for the whole GPU */
 };
 
 static void free_version(struct graph_version *version) {
@@ -33,10 +36,25 @@ static bool is_refusal(reel_status status) {
     return status == REEL_DRIVER_FAILED || status == REEL_UNSUPPORTED;
 }
 
+/* They serve this once without early copies, and the next import tries again. */
+static void decline_unless_idle(struct kernel_set *set, struct foreign_kernel *pending, struct idle_test idle) {
+    bool needs_load = false;
+    for (const struct foreign_kernel *kernel = pending; kernel; kernel = kernel->next_pending)
+        needs_load |= !kernel->own.base.declined;
+    if (!needs_load || !idle.passes || idle.passes(idle.user)) return;
+    rl_kernel_set_forget(set, pending);
+    for (struct foreign_kernel *kernel = pending; kernel; kernel = kernel->next_pending) {
+        if (kernel->own.base.declined) continue;
+        kernel->own.base.declined = "the GPU was busy, and loading its early copy would have waited for all its work";
+        kernel->own.base.remedy = "wrap or capture it while the device is idle";
+    }
+}
+
 /* `status` is that of adding the kernels. None stays pending, since its module may be gone by the next import. */
-static reel_status prepare_pending(struct kernel_set *set, reel_status status) {
+static reel_status prepare_pending(struct kernel_set *set, reel_status status, struct idle_test idle) {
     struct foreign_kernel *pending = rl_kernel_set_take_pending(set);
     if (status == REEL_OK) status = rl_compile_kernels(set, pending);
+    if (status == REEL_OK) decline_unless_idle(set, pending, idle);
     if (status == REEL_OK) status = rl_load_kernels(set->gpu, pending);
     rl_kernel_set_forget(set, pending);
     return status;
@@ -61,7 +79,7 @@ static reel_status improve(struct kernel_set *set, const struct import_request *
                            struct graph_version *version) {
     reel_status status = rl_import_read(set, version->graph, version->import);
     if (status == REEL_OK) status = attach_declarations(request, version->import);
-    TRY(prepare_pending(set, status));
+    TRY(prepare_pending(set, status, request->idle));
     return rl_import_improve(version->import, request->planning);
 }
 
@@ -194,7 +212,7 @@ static reel_status import_graph(struct gpu *gpu, const reel_import_options *opti
 
 reel_status rl_gpu_import_graph(struct backend *backend, void *native, const reel_import_options *options,
                                 const struct planning *planning, void **out_graph) {
-    struct import_request request = {native, options->nodes, options->node_count, planning, true};
+    struct import_request request = {native, options->nodes, options->node_count, planning, .needs_exec = true};
     RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, import_graph((struct gpu *)backend, options, request, out_graph));
 }
 
@@ -204,9 +222,10 @@ reel_status rl_gpu_update_graph(struct backend *backend, void *graph, void *nati
     RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, renew(graph, &request, out_patches));
 }
 
-reel_status rl_gpu_improve_graph(struct backend *backend, void *graph, const struct planning *planning) {
+reel_status rl_gpu_improve_graph(struct backend *backend, void *graph, const struct planning *planning,
+                                 struct idle_test idle) {
     struct foreign *foreign = graph;
-    struct import_request request = {foreign->graph, .planning = planning};
+    struct import_request request = {foreign->graph, .planning = planning, .idle = idle};
     if (foreign->stands_alone.cause) return REEL_OK;
     foreign->kernels = rl_kernel_set_hold(((struct gpu *)backend)->program_kernels);
     RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, renew(foreign, &request, &(size_t){0}));
@@ -260,13 +279,33 @@ reel_status rl_gpu_draw_graph(void *graph, struct picture picture, char **out_te
     return status;
 }
 
+/* Only a graph's node tells whether a function is a library's kernel. One that takes no such node counts as none. */
+static reel_status find_handle(CUfunction function, CUkernel *out) {
+    static const unsigned char zeros[MAX_PARAMETER_BYTES];
+    CUDA_KERNEL_NODE_PARAMS parameters = {function, 1, 1, 1, 1, 1, 1, .sharedMemBytes = 0};
+    struct insertion_point entry = {0};
+    TRY(NEW(parameters.kernelParams, MAX_PARAMETER_BYTES));
+    void **arguments = parameters.kernelParams;
+    for (size_t i = 0; i < MAX_PARAMETER_BYTES; i++) arguments[i] = (void *)zeros;
+    reel_status status = CU(GraphCreate, &entry.graph, 0);
+    if (status != REEL_OK) entry.graph = NULL;
+    if (status == REEL_OK) status = rl_add_kernel_node(&entry, &parameters, false);
+    if (status == REEL_OK) status = CU(GraphKernelNodeGetParams, entry.after[0], &parameters);
+    *out = status == REEL_OK ? parameters.kern : NULL;
+    if (entry.graph) (void)rl_cu.GraphDestroy(entry.graph);
+    free((void *)arguments);
+    return is_refusal(status) || status == REEL_INVALID ? REEL_OK : status;
+}
+
 /* Its launches do not declare its module's variables, so only one that has none may be ordered by its code. */
-static reel_status import_kernel(struct gpu *gpu, CUfunction function, struct program **out) {
+static reel_status import_kernel(struct gpu *gpu, CUfunction function, struct idle_test idle, struct program **out) {
     struct kernel_set *set = gpu->program_kernels;
     struct foreign_kernel *kernel = NULL;
+    CUkernel handle = NULL;
+    TRY(find_handle(function, &handle));
     pthread_mutex_lock(&set->lock);
     rl_kernel_set_begin_import(set);
-    reel_status status = prepare_pending(set, rl_kernel_set_add(set, function, NULL, &kernel));
+    reel_status status = prepare_pending(set, rl_kernel_set_add(set, function, handle, &kernel), idle);
     pthread_mutex_unlock(&set->lock);
     if (is_refusal(status)) {
         struct cuda_kernel opaque = {.base.declined = "the driver refused its early copy", .plain = function};
@@ -279,6 +318,6 @@ static reel_status import_kernel(struct gpu *gpu, CUfunction function, struct pr
     return rl_gpu_wrap_kernel(gpu, &found, out);
 }
 
-reel_status rl_gpu_import_kernel(struct backend *backend, void *native, struct program **out) {
-    RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, import_kernel((struct gpu *)backend, native, out));
+reel_status rl_gpu_import_kernel(struct backend *backend, void *native, struct idle_test idle, struct program **out) {
+    RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, import_kernel((struct gpu *)backend, native, idle, out));
 }

@@ -92,9 +92,9 @@ static reel_status describe(struct kernel_set *set, struct foreign_kernel *kerne
 
 static bool is_same_kernel(const struct foreign_kernel *a, const struct foreign_kernel *b) {
     const struct kernel *x = &a->own.base, *y = &b->own.base;
-    return a->module == b->module && a->may_use_images == b->may_use_images && a->cluster_width == b->cluster_width &&
-           a->target.ptx_chip == b->target.ptx_chip && strcmp(x->symbol, y->symbol) == 0 &&
-           x->parameter_count == y->parameter_count &&
+    return a->module == b->module && a->handle == b->handle && a->may_use_images == b->may_use_images &&
+           a->cluster_width == b->cluster_width && a->target.ptx_chip == b->target.ptx_chip &&
+           strcmp(x->symbol, y->symbol) == 0 && x->parameter_count == y->parameter_count &&
            (!x->parameter_count ||
             memcmp(x->parameters, y->parameters, x->parameter_count * sizeof *x->parameters) == 0);
 }
@@ -116,7 +116,9 @@ reel_status rl_kernel_set_add(struct kernel_set *set, CUfunction function, CUker
     TRY(NEW(fresh, 1));
     *fresh = (struct foreign_kernel){.own.plain = function, .handle = handle};
     reel_status status = describe(set, fresh);
-    bool is_new = status == REEL_OK && !(known && is_same_kernel(known, fresh));
+    bool is_known = status == REEL_OK && known && is_same_kernel(known, fresh);
+    if (is_known) status = rl_variables_are_in_place(known, &is_known);
+    bool is_new = status == REEL_OK && !is_known;
     if (is_new) status = add_pending(set, fresh);
     if (is_new && status == REEL_OK)
         *out = fresh;

@@ -78,5 +78,7 @@ void rl_variant_free(struct gpu *gpu, struct variant *variant);
 
 /* Takes compiled kernels, and makes them ready. */
 reel_status rl_load_kernels(struct gpu *gpu, struct foreign_kernel *list);
+/* A module that was unloaded and loaded again may have its old handles, but other addresses. */
+reel_status rl_variables_are_in_place(const struct foreign_kernel *kernel, bool *out);
 
 #endif

@@ -90,3 +90,13 @@ reel_status rl_load_kernels(struct gpu *gpu, struct foreign_kernel *list) {
     }
     return REEL_OK;
 }
+
+reel_status rl_variables_are_in_place(const struct foreign_kernel *kernel, bool *out) {
+    *out = true;
+    for (size_t i = 0; i < kernel->variables.count && *out; i++) {
+        struct range range;
+        TRY(find_variable(kernel->module, kernel->variant->ptx.variables[kernel->ptx->variables[i]].symbol, &range));
+        *out = !range.size || range.address == kernel->variables.items[i].address;
+    }
+    return REEL_OK;
+}

@@ -158,7 +158,7 @@ static reel_status add_to_group(struct gpu *gpu, struct foreign_kernel *kernel, 
     while (at < groups->all.count && (groups->all.items[at].module != kernel->module ||
                                       groups->all.items[at].wanted.target.ptx_chip != kernel->target.ptx_chip))
         at++;
-    struct wanted_module wanted = {kernel->target, kernel->own.base.symbol, list_kernels};
+    struct wanted_module wanted = {kernel->target, kernel->own.base.symbol, list_kernels, !kernel->handle};
     if (at == groups->all.count) TRY(PUSH(groups->all, (struct kernel_group){wanted, gpu, .module = kernel->module}));
     TRY(PUSH(groups->all.items[at].symbols, kernel->own.base.symbol));
     return PUSH(groups->all.items[at].kernels, kernel);

@@ -4,6 +4,7 @@
 #include "runtime/core/callback.h"
 #include "runtime/graph/graph.h"
 #include "runtime/graph/native.h"
+#include "runtime/stream/idle.h"
 #include "runtime/stream/reclaim.h"
 
 struct capture {
@@ -182,7 +183,8 @@ static UNLOCKS reel_status plan_native_work(struct device *device, const struct 
         if (op->kind != OP_NATIVE || !native->is_new) continue;
         native->is_new = false;
         if (planning.policy.early_start || planning.policy.lanes > 1)
-            TRY(UNLOCKED(device, device->backend->native->graph_improve(device->backend, native->graph, &planning)));
+            TRY(UNLOCKED(device, device->backend->native->graph_improve(device->backend, native->graph, &planning,
+                                                                        rl_idle_test(device))));
     }
     return REEL_OK;
 }

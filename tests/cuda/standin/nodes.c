@@ -222,6 +222,7 @@ CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *out) {
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *out) {
     REQUIRE(node->kind == KERNEL_NODE);
     *out = node->kernel;
+    if (out->func->module && out->func->module->is_of_library) out->kern = (CUkernel)out->func;
     return CUDA_SUCCESS;
 }
 

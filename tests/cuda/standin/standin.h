@@ -49,6 +49,7 @@ struct standin_variable {
 };
 
 struct CUmod_st {
+    bool is_of_library; /* then a node names each of its functions as a CUkernel too */
     bool is_cubin;
     int target; /* as in 90 */
     char *text; /* unless it is a cubin */

@@ -1,0 +1,37 @@
+#include "runtime/stream/idle.h"
+
+#include "base/clock.h"
+#include "runtime/stream/timeline.h"
+
+enum { PATIENCE_NS = 250 * 1000 * 1000, PAUSE_NS = 50 * 1000 };
+
+static UNLOCKS bool finishes_by(struct timeline *timeline, uint64_t deadline) {
+    struct device *device = timeline->object.device;
+    rl_count_raw_work(timeline);
+    uint64_t serial = timeline->queued;
+    for (rl_timeline_poll(timeline); timeline->done < serial && rl_now_ns() < deadline; rl_timeline_poll(timeline)) {
+        rl_unlock(device);
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        rl_lock(device);
+    }
+    return timeline->done >= serial;
+}
+
+static WITHOUT_LOCK bool becomes_idle(void *user) {
+    struct device *device = user;
+    uint64_t deadline = rl_deadline(PATIENCE_NS);
+    bool is_idle = true;
+    rl_lock(device);
+    for (size_t i = device->timelines.count; i > 0 && is_idle; i = MIN(i - 1, (size_t)device->timelines.count)) {
+        struct timeline *timeline = rl_map_pointer(device->timelines.entries[i - 1].value);
+        HOLD(timeline);
+        is_idle = finishes_by(timeline, deadline);
+        DROP(timeline);
+    }
+    rl_unlock(device);
+    return is_idle;
+}
+
+struct idle_test rl_idle_test(struct device *device) {
+    return (struct idle_test){becomes_idle, device};
+}

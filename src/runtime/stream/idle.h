@@ -1,0 +1,10 @@
+/* Loading a module waits for the whole GPU. A call that loads one only for speed must not hang behind a stream that
+ * waits for the caller, so it first sees whether the device's streams finish soon. */
+#ifndef REEL_RUNTIME_STREAM_IDLE_H
+#define REEL_RUNTIME_STREAM_IDLE_H
+
+#include "runtime/core/state.h"
+
+struct idle_test rl_idle_test(struct device *device);
+
+#endif
