@@ -8,6 +8,9 @@
 enum { REEL, BASELINE, DECLARED, VARIANTS };
 enum { SMALL_WORDS = SMALL_BLOCKS * BLOCK_THREADS, GAP_WORDS = 4096 };
 static const double SECONDS = 0.4, BRIEF_SECONDS = 0.2, LEVEL = 0.97;
+/* With the trigger at the end, nothing hides the first instructions of an early copy. Bare calls lose as much to them.
+ */
+static const double LEVEL_UNHIDDEN = 0.92;
 
 /* ---- Building ---- */
 
@@ -108,8 +111,9 @@ static void time_own_wait(void *user) {
     compare(row->stage, variants, COUNT(variants));
     char what[64];
     snprintf(what, sizeof what, "own wait, %s", row->name);
-    report(what, variants[REEL].steady, "the expert's graph", variants[BASELINE].steady, anywhere(SPEED, LEVEL));
-    if (variants[BASELINE].steady < LEVEL * variants[REEL].steady) print_shape("Reel", variants[REEL].graph);
+    double least = row->trigger == TRIGGER_AT_END ? LEVEL_UNHIDDEN : LEVEL;
+    report(what, variants[REEL].steady, "the expert's graph", variants[BASELINE].steady, anywhere(SPEED, least));
+    if (variants[BASELINE].steady < least * variants[REEL].steady) print_shape("Reel", variants[REEL].graph);
 }
 
 static void own_waits(const struct machine *machine) {
