@@ -74,7 +74,7 @@ TEST(a_program_may_exit_while_reel_compiles) {
     CHECK_CONTAINS(compare("--", "symbols", "exit_while_compiling"), "2 launches, 0 through Reel;");
 }
 
-TEST(a_signals_handler_may_exit_inside_a_launch) {
+TEST(a_program_may_exit_inside_a_launch) {
     compare("--wait", "symbols", "exit_inside_a_launch");
 }
 

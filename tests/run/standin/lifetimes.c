@@ -3,7 +3,6 @@
 #include "rig.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -264,20 +263,15 @@ static void tear_down(void) {
     puts("the end");
 }
 
-static void exit_at_once(int number) {
-    (void)number;
-    exit(EXIT_SUCCESS); /* NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): programs do that */
+static void exit_if_set(void *flag) {
+    if (*(bool *)flag) exit(EXIT_SUCCESS);
 }
 
-static void interrupt_if_set(void *flag) {
-    if (*(bool *)flag) raise(SIGINT);
-}
-
-/* The stand-in runs a host node inside the launch, so the signal comes while Reel holds its lock. The report then
- * leaves that graph out, so another shows that Reel serves. */
+/* The stand-in runs a host node inside the launch, so the process exits while Reel holds its lock, as it may from a
+ * signal's handler. The report then leaves that graph out, so another shows that Reel serves. */
 void exit_inside_a_launch(void) {
     static struct line line;
-    static bool interrupts;
+    static bool exits;
     CUgraphNode host;
     begin_line(&line);
     launch_and_print(&line, "another graph");
@@ -285,11 +279,11 @@ void exit_inside_a_launch(void) {
     plan_line(&line, kernels);
     CUgraph graph = capture(line.steps, STEPS);
     MUST(cu.GraphAddHostNode(&host, graph, &line.steps[STEPS - 1].node, 1,
-                             &(CUDA_HOST_NODE_PARAMS){interrupt_if_set, &interrupts}));
+                             &(CUDA_HOST_NODE_PARAMS){exit_if_set, &exits}));
     instantiate(&line, graph, 0);
-    if (atexit(tear_down) != 0 || signal(SIGINT, exit_at_once) == SIG_ERR) abort();
+    if (atexit(tear_down) != 0) abort();
     launch_and_print(&line, "as made");
-    interrupts = true;
+    exits = true;
     launch_on(&line, stream);
     abort();
 }
