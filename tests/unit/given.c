@@ -9,14 +9,6 @@
 
 enum { SEEDS = 300 };
 
-static const struct traits gpu = {.lanes = 8,
-                                  .early_start = true,
-                                  .multiprocessors = 128,
-                                  .resident_threads = 1 << 18,
-                                  .op_ns = 900,
-                                  .wave_ns = 900,
-                                  .lane_ns = 400};
-
 static struct sketch sketch;
 
 static struct conflicts no_order(size_t count) {

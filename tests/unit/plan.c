@@ -7,14 +7,6 @@
 
 enum { SEEDS = 600 };
 
-static const struct traits gpu = {.lanes = 8,
-                                  .early_start = true,
-                                  .multiprocessors = 128,
-                                  .resident_threads = 1 << 18,
-                                  .op_ns = 900,
-                                  .wave_ns = 900,
-                                  .lane_ns = 400};
-
 static struct sketch sketch;
 
 static struct plan plan_with(const struct traits *traits, struct policy policy) {

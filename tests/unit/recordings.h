@@ -152,4 +152,13 @@ static inline void trace_ancestors(struct ancestors *all, size_t op, const uint3
     }
 }
 
+/* The device that sketches are planned for. */
+static const struct traits gpu = {.lanes = 8,
+                                  .early_start = true,
+                                  .multiprocessors = 128,
+                                  .resident_threads = 1 << 18,
+                                  .op_ns = 900,
+                                  .wave_ns = 900,
+                                  .lane_ns = 400};
+
 #endif
