@@ -78,6 +78,10 @@ if(REEL_INSTALL)
     include(cmake/install.cmake)
 endif()
 
+if(REEL_BUILD_EXTRAS OR (SKBUILD AND PROJECT_IS_TOP_LEVEL))
+    include(cmake/python.cmake)
+endif()
+
 if(REEL_BUILD_EXTRAS)
     enable_testing()
     include(cmake/extras.cmake)
