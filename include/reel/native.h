@@ -51,6 +51,9 @@ reel_status reel_buffer_wrap(reel_device device, void *address, size_t size, voi
 typedef struct reel_image {
     const void *bytes;
     size_t size;
+    /* NULL, or a CUfunction of the graph that was made from it. The image then serves that function's module alone,
+     * whatever other kernels have the same names. */
+    void *native_function;
 } reel_image;
 
 typedef struct reel_access {
@@ -59,7 +62,8 @@ typedef struct reel_access {
     bool writes; /* and perhaps reads */
 } reel_access;
 
-/* Your word that a kernel node touches no other memory, and neither waits for other work nor is waited for. */
+/* Your word that a kernel node touches no other memory, and neither waits for other work nor is waited for, except
+ * along its edges. */
 typedef struct reel_node_accesses {
     void *native_node; /* a CUgraphNode of the graph itself, not of a child */
     const reel_access *accesses;

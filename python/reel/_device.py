@@ -39,16 +39,17 @@ class Device:
         self,
         native: int,
         *,
-        images: Sequence[bytes] = (),
+        images: Sequence[bytes] | Mapping[int, bytes] = (),
         accesses: Mapping[int, Sequence[tuple[int, int, bool]]] | None = None,
         plan: int = 0,
     ) -> Graph:
-        views = [ffi.from_buffer(image) for image in images]
+        pairs = images.items() if isinstance(images, Mapping) else [(0, image) for image in images]
+        views = [(ffi.from_buffer(image), ffi.cast("void *", function)) for function, image in pairs]
         lists = {
             node: ffi.new("reel_access[]", [(ffi.cast("void *", a), size, bool(writes)) for a, size, writes in touched])
             for node, touched in (accesses or {}).items()
         }
-        image_list = ffi.new("reel_image[]", [(view, len(view)) for view in views])
+        image_list = ffi.new("reel_image[]", [(view, len(view), function) for view, function in views])
         nodes = ffi.new("reel_node_accesses[]", [(ffi.cast("void *", n), a, len(a)) for n, a in lists.items()])
         options = ffi.new("reel_import_options *", (plan, 0, image_list, len(views), nodes, len(lists)))
         handle = result("reel_graph", lib.reel_graph_import, self._handle, ffi.cast("void *", native), options)

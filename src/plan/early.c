@@ -37,8 +37,8 @@ static const char *why_late(const struct op *ops, const struct traits *traits, c
     if (waves_of(traits, &ops[index]) > plan->policy.most_early_waves) return "its grid is too large to gain";
     for (uint32_t i = 0; i < node->edge_count; i++) {
         const struct op *earlier = &ops[plan->edges[node->first_edge + i]];
-        if (!is_plain_launch(earlier) && !rl_op_is_library_call(earlier))
-            return "it follows an op that is not an ordinary kernel";
+        bool is_kernel = earlier->kind == OP_KERNEL && !(earlier->shape.flags & REEL_LAUNCH_COOPERATIVE);
+        if (!is_kernel && !rl_op_is_library_call(earlier)) return "it follows an op that is not an ordinary kernel";
         if (earlier->flags & OP_MAY_SIGNAL) return "it follows a kernel that has no PTX or may signal";
     }
     return NULL;

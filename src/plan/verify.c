@@ -212,6 +212,10 @@ static bool is_ordinary_kernel(const struct op *op) {
     return op->kind == OP_KERNEL && !(op->shape.flags & REEL_LAUNCH_COOPERATIVE) && !op->shape.cluster[0];
 }
 
+static bool may_precede_early_kernel(const struct op *op) {
+    return rl_op_is_library_call(op) || (op->kind == OP_KERNEL && !(op->shape.flags & REEL_LAUNCH_COOPERATIVE));
+}
+
 static reel_status check_early_copy(const struct verifier *verifier, size_t index) {
     const struct op *op = &verifier->ops[index];
     if (!verifier->plan->policy.early_start)
@@ -244,7 +248,7 @@ static reel_status check_early_start(const struct verifier *verifier, size_t ind
     if (node->early && !node->edge_count) return fail_one(verifier, index, "starts early, but waits for nothing");
     for (uint32_t i = 0; node->early && i < node->edge_count; i++) {
         uint32_t from = verifier->plan->edges[node->first_edge + i];
-        if (!is_ordinary_kernel(&verifier->ops[from]) && !rl_op_is_library_call(&verifier->ops[from]))
+        if (!may_precede_early_kernel(&verifier->ops[from]))
             return fail_pair(verifier, index, "starts early behind", from, "which is not an ordinary kernel");
         if (verifier->ops[from].flags & OP_MAY_SIGNAL)
             return fail_pair(verifier, index, "starts early behind", from, "which may signal");

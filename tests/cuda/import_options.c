@@ -1,5 +1,6 @@
 /* What an import refuses, and what its options do. */
 #include "base/limits.h"
+#include "cuda/executable.h"
 #include "importing.h"
 #include "plan/verify.h"
 
@@ -29,7 +30,7 @@ TEST(an_import_refuses_bad_arguments_and_flags) {
 TEST(an_import_refuses_bad_images) {
     struct import_bench bench = import_bench_open();
     struct source_graph source = chain_source(bench, 1, 1);
-    const reel_image bad[] = {{NULL, 4}, {"text", 0}, {"text", (size_t)MAX_MODULE_BYTES + 1}};
+    const reel_image bad[] = {{NULL, 4, NULL}, {"text", 0, NULL}, {"text", (size_t)MAX_MODULE_BYTES + 1, NULL}};
     CHECK_REFUSED(source, OPTIONS(.image_count = 1), "images is NULL, but its count is 1");
     CHECK_REFUSED(source, OPTIONS(.images = bad, .image_count = MAX_RECORDED_OPS + 1), "images may have");
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
@@ -101,11 +102,110 @@ TEST(declared_accesses_free_kernels_without_ptx_until_the_next_update) {
     rig_close(bench.fixture);
 }
 
+/* ---- Programmatic edges between declared kernels ---- */
+
+enum { MOST_DECLARED = 8 };
+
+struct declared_line {
+    struct source_graph source;
+    reel_access accesses[MOST_DECLARED];
+    reel_node_accesses nodes[MOST_DECLARED];
+    size_t count;
+    CUfunction waiting;
+};
+
+/* It adds 1 to the word. With `came_early` it has a programmatic edge and a wait of its own. */
+static CUgraphNode add_declared(struct declared_line *line, size_t word, bool came_early) {
+    CUgraphNode node = source_add(&line->source, came_early ? "add_biased" : "add", word, word, 1);
+    line->accesses[line->count] = (reel_access){&line->source.words[word], 4, true};
+    line->nodes[line->count] = (reel_node_accesses){node, &line->accesses[line->count], 1};
+    line->count++;
+    if (!came_early) return node;
+    line->waiting = node->kernel.func;
+    node->edges->programmatic = line->waiting->waits = true;
+    node->edges->data = rl_early_edge();
+    return node;
+}
+
+static reel_graph import_declared(struct import_bench bench, struct declared_line *line, const reel_image *image) {
+    reel_graph graph = imported(
+        bench, line->source, *OPTIONS(.images = image, .image_count = !!image, line->nodes, .node_count = line->count));
+    line->waiting->waits = false;
+    return graph;
+}
+
+TEST(a_programmatic_edge_between_declared_kernels_stays_where_they_conflict) {
+    struct import_bench bench = import_bench_open();
+    struct declared_line line = {.source = empty_source(bench)};
+    for (size_t i = 0; i < 4; i++) add_declared(&line, 0, i % 2);
+    CHECK_OUTLINE(import_declared(bench, &line, NULL), "add add_biased~0 add<1 add_biased~2");
+    rig_close(bench.fixture);
+}
+
+TEST(a_programmatic_edge_between_declared_kernels_goes_where_they_do_not_and_full_edges_stand_in) {
+    struct import_bench bench = import_bench_open();
+    struct declared_line line = {.source = empty_source(bench)};
+    for (size_t i = 0; i < 8; i++) add_declared(&line, i % 2, i > 1);
+    reel_graph graph = import_declared(bench, &line, NULL);
+    CHECK_EQUAL(fixture_graph_info(graph).lanes, 2);
+    for (CUgraphNode node = built(graph)->first; node; node = node->next)
+        for (size_t i = 0; i < node->edge_count; i++) CHECK(!node->edges[i].programmatic);
+    CHECK_EQUAL(word_after(bench, graph, 1), 4);
+    rig_close(bench.fixture);
+}
+
+TEST(a_programmatic_edge_with_an_undeclared_end_pins_both) {
+    struct import_bench bench = import_bench_open();
+    struct declared_line line = {.source = empty_source(bench)};
+    for (size_t i = 0; i < 4; i++) add_declared(&line, i % 2, i == 3);
+    line.count--;
+    CHECK_EXPLAINS(import_declared(bench, &line, NULL),
+                   "Because it came with a programmatic edge:\n    1 x add\n    1 x add_biased\n");
+    rig_close(bench.fixture);
+}
+
+/* The kernel behind that edge has no PTX, since its module is another. */
+static reel_graph import_behind_early_copy(struct import_bench bench, bool has_second_successor) {
+    struct declared_line line = {.source = empty_source(bench)};
+    reel_image image = {source_image.bytes, source_image.size, add_declared(&line, 0, false)->kernel.func};
+    add_declared(&line, 0, false);
+    line.accesses[1].size = 8;
+    source_load(&line.source, source_image.bytes);
+    add_declared(&line, 0, true);
+    for (size_t i = 0; has_second_successor && i < 2; i++) add_declared(&line, 0, false);
+    line.source.module = NULL;
+    for (size_t i = 0; has_second_successor && i < 3; i++) add_declared(&line, 1, false);
+    return import_declared(bench, &line, &image);
+}
+
+TEST(a_programmatic_edge_stays_behind_an_early_copy_only_if_that_has_no_trigger) {
+    struct import_bench bench = import_bench_open();
+    CHECK_OUTLINE(import_behind_early_copy(bench, false), "add add~0 add_biased~1");
+    CHECK_OUTLINE(import_behind_early_copy(bench, true), "add add~0 add_biased<1 add<2 add<3 add~1 add~5 add~6");
+    rig_close(bench.fixture);
+}
+
+/* ---- Images ---- */
+
+TEST(an_image_with_a_function_serves_only_its_module_among_namesakes) {
+    struct import_bench bench = import_bench_open();
+    struct source_graph source = empty_source(bench);
+    reel_image images[2];
+    for (size_t i = 0; i < 3; i++) {
+        source_load(&source, source_image.bytes);
+        add_chain(&source, 0, 2, 1);
+        if (i < 2) images[i] = (reel_image){source_image.bytes, source_image.size, source.last->kernel.func};
+    }
+    CHECK_OUTLINE(imported(bench, source, *OPTIONS(.images = images, .image_count = 2)),
+                  "add add~0 add~1 add~2 add<3 add<4");
+    rig_close(bench.fixture);
+}
+
 TEST(images_are_copied_and_serve_updates) {
     struct import_bench bench = import_bench_open();
     struct source_graph later = chain_source(bench, 1, 1);
     void *copy = memcpy(allocate(source_image.size), source_image.bytes, source_image.size);
-    reel_image image = {copy, source_image.size};
+    reel_image image = {copy, source_image.size, NULL};
     reel_graph graph = imported(bench, chain_source(bench, 1, 1), *OPTIONS(.images = &image, .image_count = 1));
     free(memset(copy, 0, image.size));
     source_add(&later, "add_biased", 0, 0, 1);

@@ -51,7 +51,7 @@ static bool import(struct attempt *attempt) {
         if (attempt->trial->lies || (declares && (step->kernel == WITHHELD_MIX || step->kernel == CHASE)))
             declare(attempt, i, &declarations);
     }
-    reel_image image = {worker->machine->ptx.bytes, worker->machine->ptx.size};
+    reel_image image = {worker->machine->ptx.bytes, worker->machine->ptx.size, NULL};
     reel_import_options options = {.plan = plans[draw(&attempt->random, COUNT_OF(plans))],
                                    .images = &image,
                                    .image_count = 1,

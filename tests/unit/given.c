@@ -266,6 +266,6 @@ TEST(the_verifier_refuses_each_wrong_early_start) {
     CHECK_REFUSES(t.nodes[1].trigger = TRIGGER_AT_ONCE, "triggers, but feeds no early kernel");
     CHECK_REFUSES(t.nodes[2].keeps_wait = true, "not known to be harmless");
     CHECK_REFUSES(t.nodes[1].early = true, "starts early, but waits for nothing");
-    CHECK_REFUSES(t.ops[0].shape.cluster[0] = 2, "which is not an ordinary kernel");
+    CHECK_REFUSES(t.ops[0].shape.flags = REEL_LAUNCH_COOPERATIVE, "which is not an ordinary kernel");
     CHECK_REFUSES(t.ops[0].flags = OP_MAY_SIGNAL, "which may signal");
 }

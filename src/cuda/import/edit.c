@@ -16,12 +16,12 @@ static void sign(struct editor *editor, uint64_t fact) {
 }
 
 static reel_status remove_given_edges(const struct given_graph *graph) {
-    static const CUgraphEdgeData ordinary;
     for (size_t to = 0; to < graph->count; to++) {
+        CUgraphEdgeData kind = graph->nodes[to].came_early_behind ? rl_early_edge() : (CUgraphEdgeData){0};
         struct edge_list list = graph->order.before[to];
         for (uint32_t i = list.first; i < list.first + list.count; i++)
             TRY(CU(GraphRemoveDependencies, graph->graph, &graph->nodes[graph->order.edges.items[i]].handle,
-                   &graph->nodes[to].handle, &ordinary, 1));
+                   &graph->nodes[to].handle, &kind, 1));
     }
     return REEL_OK;
 }
@@ -91,12 +91,13 @@ static reel_status add_start(const struct gpu *gpu, struct given_graph *graph, c
 static reel_status add_edges_into(const struct given_graph *graph, const struct plan *plan, size_t index,
                                   uint64_t *signature) {
     const struct node *node = &plan->nodes[index];
+    bool is_early = rl_has_programmatic_edges(graph, plan, index);
     for (int is_other_lane = 0; is_other_lane < 2; is_other_lane++)
         for (uint32_t i = node->first_edge; i < node->first_edge + node->edge_count; i++) {
             uint32_t from = plan->edges[i];
             if ((plan->nodes[from].lane != node->lane) != is_other_lane) continue;
-            *signature = rl_mix(*signature, (uint64_t)from << 32 | index << 1 | node->early);
-            TRY(add_edge(graph->graph, graph->nodes[from].handle, graph->nodes[index].handle, node->early));
+            *signature = rl_mix(*signature, (uint64_t)from << 32 | index << 1 | is_early);
+            TRY(add_edge(graph->graph, graph->nodes[from].handle, graph->nodes[index].handle, is_early));
         }
     return REEL_OK;
 }
@@ -129,6 +130,7 @@ static reel_status improve(struct import *import, struct given_graph *graph, str
     struct editor editor = {import, graph, .plan = &graph->schedule.plan};
     for (size_t i = 0; i < graph->count; i++)
         if (graph->nodes[i].child) TRY(improve(import, graph->nodes[i].child, planning));
+    TRY(rl_settle_special_edges(graph));
     planning.given = &graph->order;
     planning.finder = (struct allocation_finder){&import->allocations, rl_find_known_allocation};
     if (!rl_may_reorder(graph->count, &planning.policy)) planning.finder.find = NULL;

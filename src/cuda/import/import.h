@@ -30,8 +30,10 @@ struct given_node {
     const char *why_pinned; /* why it must stay as it was given, or NULL */
     /* Over edges of all kinds. The first is an index plus 1, or 0 for a root; the second is `count` for a sink. */
     uint32_t last_predecessor, first_successor;
-    bool is_watched; /* a node that may wait runs beside it, and may take what it writes for a flag */
-    bool is_lowered; /* a kernel of Reel's takes its place */
+    uint32_t predecessors, successors;
+    uint32_t came_early_behind; /* the index plus 1 of a node whose programmatic edge counts as ordinary, or 0 */
+    bool is_watched;            /* a node that may wait runs beside it, and may take what it writes for a flag */
+    bool is_lowered;            /* a kernel of Reel's takes its place */
     bool is_patched;
 
     /* The caller may set these between reading and improving. */
@@ -39,13 +41,19 @@ struct given_node {
     const reel_node_accesses *declared;
 };
 
+struct special_edge {
+    uint32_t from, to;
+    CUgraphEdgeData data;
+};
+
 struct given_graph {
     CUgraph graph;
     size_t count;
     struct given_node *nodes; /* in an order that every edge follows */
     struct map indices;       /* of the nodes as they were given, by their handles; each is the index plus 1 */
-    struct conflicts order;   /* the ordinary edges. The others are left where they are */
-    bool has_special_edges;
+    struct conflicts order;   /* the ordinary edges, and those that count as such */
+    ARRAY(struct special_edge) special_edges;
+    bool has_special_edges; /* that are left where they are */
     uint64_t special_edges_hash;
     CUgraphNode start; /* the empty kernel that Reel put before the roots, or NULL */
 
@@ -78,6 +86,13 @@ reel_status rl_import_read(struct kernel_set *set, CUgraph graph, struct import 
 struct given_node *rl_import_find(const struct import *import, CUgraphNode handle);
 bool rl_import_is_ready(const struct given_graph *graph); /* all its kernels are */
 void rl_import_free(struct import *import);
+
+/* ---- programmatic.c ---- */
+
+/* Adds each to the order, or pins its ends. The declarations are in place. */
+reel_status rl_settle_special_edges(struct given_graph *graph);
+/* Whether the plan's edges into a node are. */
+bool rl_has_programmatic_edges(const struct given_graph *graph, const struct plan *plan, size_t index);
 
 /* ---- watchers.c ---- */
 

@@ -25,7 +25,9 @@ void rl_kernel_set_drop(struct kernel_set *set) {
         free_kernel(kernel);
     }
     for (size_t i = 0; i < set->images.count; i++) free((void *)set->images.items[i].bytes);
+    for (size_t i = 0; i < set->function_images.count; i++) free((void *)set->function_images.items[i].image.bytes);
     free(set->images.items);
+    free(set->function_images.items);
     rl_map_free(&set->by_function);
     rl_map_free(&set->image_modules);
     rl_map_free(&set->ptx_users);
@@ -40,10 +42,15 @@ struct kernel_set *rl_kernel_set_hold(struct kernel_set *set) {
 
 static reel_status copy_images(struct kernel_set *set, const reel_image *images, size_t count) {
     TRY(RESERVE(set->images, count));
-    for (const reel_image *image = images; set->images.count < count; image++) {
-        char *copy = rl_copy_text(image->bytes, image->size);
-        if (!copy) return REEL_OUT_OF_MEMORY;
-        set->images.items[set->images.count++] = (struct image){copy, image->size};
+    TRY(RESERVE(set->function_images, count));
+    for (size_t i = 0; i < count; i++) {
+        struct image copy = {rl_copy_text(images[i].bytes, images[i].size), images[i].size};
+        if (!copy.bytes) return REEL_OUT_OF_MEMORY;
+        if (images[i].native_function)
+            set->function_images.items[set->function_images.count++] =
+                (struct module_origin){images[i].native_function, .image = copy};
+        else
+            set->images.items[set->images.count++] = copy;
     }
     return REEL_OK;
 }
@@ -73,8 +80,8 @@ void rl_kernel_set_begin_import(struct kernel_set *set) {
 }
 
 static reel_status check_module(struct kernel_set *set, struct foreign_kernel *kernel) {
-    kernel->may_use_images =
-        set->images.count && rl_map_get(&set->image_modules, (uintptr_t)kernel->module) >= set->current_import;
+    kernel->may_use_images = (set->images.count || set->function_images.count) &&
+                             rl_map_get(&set->image_modules, (uintptr_t)kernel->module) >= set->current_import;
     return kernel->may_use_images ? rl_map_put(&set->image_modules, (uintptr_t)kernel->module, set->imports) : REEL_OK;
 }
 
@@ -102,9 +109,15 @@ static bool is_same_kernel(const struct foreign_kernel *a, const struct foreign_
             memcmp(x->parameters, y->parameters, x->parameter_count * sizeof *x->parameters) == 0);
 }
 
+static void find_function_image(const struct kernel_set *set, struct foreign_kernel *kernel) {
+    for (size_t i = 0; kernel->may_use_images && i < set->function_images.count; i++)
+        if (set->function_images.items[i].handle == kernel->own.plain) kernel->origin = set->function_images.items[i];
+}
+
 static reel_status add_pending(struct kernel_set *set, struct foreign_kernel *kernel) {
     TRY(rl_map_put(&set->by_function, (uintptr_t)kernel->own.plain, (uintptr_t)kernel));
     if (set->find_origin) set->find_origin(kernel, &kernel->origin);
+    find_function_image(set, kernel);
     kernel->next = set->all;
     kernel->next_pending = set->pending;
     set->all = set->pending = kernel;

@@ -8,7 +8,7 @@
 
 /* What a module was loaded from, for whoever saw that. */
 struct module_origin {
-    void *handle;       /* the CUmodule or CUlibrary that the load gave */
+    void *handle;       /* the CUmodule or CUlibrary that the load gave, or a CUfunction of it */
     struct image image; /* empty if it is of no use */
     struct obstacle obstacle;
 };
@@ -41,6 +41,7 @@ struct kernel_set {
     /* NULL to search for a kernel's PTX by its name: in these images, and in the program's fatbins. */
     void (*find_origin)(const struct foreign_kernel *kernel, struct module_origin *out);
     ARRAY(struct image) images;
+    ARRAY(struct module_origin) function_images; /* those that came with a function, which is their handle */
 
     struct map by_function;
     struct foreign_kernel *all, *pending;

@@ -1,5 +1,4 @@
 /* Reads a graph's nodes and edges from the driver, and puts the nodes in an order that every edge follows. */
-#include "base/hash.h"
 #include "base/limits.h"
 #include "cuda/import/import.h"
 
@@ -99,14 +98,6 @@ static void place_nodes(const struct given_graph *graph, struct listing *listing
     }
 }
 
-/* The kernel behind such an edge may read, before its wait, whatever the ancestors of both ends wrote. */
-static void pin_ends(struct given_graph *graph, uint32_t from, uint32_t to, const CUgraphEdgeData *data) {
-    graph->nodes[from].why_pinned = graph->nodes[to].why_pinned = "it came with a programmatic edge";
-    graph->has_special_edges = true;
-    graph->special_edges_hash =
-        rl_mix_bytes(rl_mix(graph->special_edges_hash, (uint64_t)from << 32 | to), data, sizeof *data);
-}
-
 static reel_status take_edges_into(struct given_graph *graph, const struct listing *listing, uint32_t listed) {
     static const CUgraphEdgeData ordinary;
     uint32_t to = listing->places[listed] - 1;
@@ -116,8 +107,10 @@ static reel_status take_edges_into(struct given_graph *graph, const struct listi
         if (from >= to) return FAIL(REEL_INVALID, "the graph's edges form a cycle");
         graph->nodes[to].last_predecessor = MAX(graph->nodes[to].last_predecessor, from + 1);
         graph->nodes[from].first_successor = MIN(graph->nodes[from].first_successor, to);
+        graph->nodes[to].predecessors++;
+        graph->nodes[from].successors++;
         if (memcmp(&listing->data[edge - 1], &ordinary, sizeof ordinary) != 0) {
-            pin_ends(graph, from, to, &listing->data[edge - 1]);
+            TRY(PUSH(graph->special_edges, (struct special_edge){from, to, listing->data[edge - 1]}));
             continue;
         }
         TRY(PUSH(graph->order.edges, from));
@@ -229,6 +222,7 @@ static void free_graph(struct given_graph *graph) {
         free(graph->nodes[i].child);
     }
     free(graph->nodes);
+    free(graph->special_edges.items);
     rl_map_free(&graph->indices);
     rl_conflicts_free(&graph->order);
     rl_recording_free(&graph->recording);

@@ -3,7 +3,7 @@
 #include "cuda/import/import.h"
 
 struct rewritten_graph {
-    struct given_graph graph; /* only its handles and its size */
+    struct given_graph graph; /* only its size, and its nodes' handles and `came_early_behind` */
     CUgraphExec exec;
 };
 
@@ -26,7 +26,7 @@ static reel_status take_apart(const struct given_graph *first, const struct rewr
     for (size_t i = 0; i < first->count; i++)
         if (first->nodes[i].handle) TRY(CU(GraphNodeFindInClone, &handles[i], first->nodes[i].handle, clone));
     for (size_t to = 0; to < first->count; to++) {
-        CUgraphEdgeData kind = plan->nodes[to].early ? rl_early_edge() : (CUgraphEdgeData){0};
+        CUgraphEdgeData kind = rl_has_programmatic_edges(first, plan, to) ? rl_early_edge() : (CUgraphEdgeData){0};
         for (uint32_t i = 0; i < plan->nodes[to].edge_count; i++)
             TRY(CU(GraphRemoveDependencies, clone, &handles[plan->edges[plan->nodes[to].first_edge + i]], &handles[to],
                    &kind, 1));
@@ -43,6 +43,13 @@ static bool has_other_parameters(const struct given_graph *first, size_t index, 
                                      rl_needs_early_copy(op, &first->schedule.plan.nodes[index]));
 }
 
+/* A rewritten kernel holds other ops too, which the kernel behind it was never beside. */
+static uint32_t find_early_behind(const struct given_graph *first, const struct rewriting *rewriting, size_t op) {
+    uint32_t given = first->nodes[op].came_early_behind;
+    if (!given || rewriting->origins[op].stage || rewriting->origins[given - 1].stage) return 0;
+    return rewriting->origins[given - 1].node + 1;
+}
+
 static reel_status put_together(struct import *import, const struct rewriting *rewriting, const struct lowered *lowered,
                                 const CUgraphNode *handles, struct given_graph *graph) {
     const struct op *ops = lowered->recording.ops.items;
@@ -50,6 +57,7 @@ static reel_status put_together(struct import *import, const struct rewriting *r
         const struct rewritten_node *node = &rewriting->nodes.items[i];
         const struct node *planned = &lowered->plan.nodes[i];
         graph->nodes[i].handle = handles[node->op];
+        graph->nodes[i].came_early_behind = find_early_behind(&import->root, rewriting, node->op);
         if (node->group != NOWHERE)
             TRY(rl_add_own_kernel(graph->graph, &ops[i], planned, &graph->nodes[i].handle));
         else if (has_other_parameters(&import->root, node->op, &ops[i], planned))

@@ -14,6 +14,7 @@ struct kernel_group {
     CUmodule module;
     ARRAY(struct foreign_kernel *) kernels;
     ARRAY(const char *) symbols, module_symbols; /* of those; of all that the module has */
+    const struct module_origin *origin;          /* or NULL, if its PTX must be searched for */
     struct found_ptx found;
     uint64_t ptx_hash;
     const char *why_no_copies;
@@ -54,11 +55,14 @@ static reel_status list_kernels(struct wanted_module *wanted, const char *const 
 
 static reel_status find_ptx(const struct kernel_set *set, struct kernel_group *group) {
     const struct foreign_kernel *first = group->kernels.items[0];
-    if (!set->find_origin)
+    for (size_t i = 0; i < group->kernels.count && !group->origin; i++)
+        if (set->find_origin || group->kernels.items[i]->origin.handle)
+            group->origin = &group->kernels.items[i]->origin;
+    if (!group->origin)
         return rl_search_ptx(&group->wanted, set->images.items, first->may_use_images ? set->images.count : 0,
                              &group->found);
-    group->found.obstacle = first->origin.obstacle;
-    return first->origin.image.size ? rl_image_find_ptx(first->origin.image, first->target, &group->found) : REEL_OK;
+    group->found.obstacle = group->origin->obstacle;
+    return group->origin->image.size ? rl_image_find_ptx(group->origin->image, first->target, &group->found) : REEL_OK;
 }
 
 static reel_status read_ptx(const struct kernel_group *group, struct ptx_module *out) {
@@ -125,7 +129,7 @@ static reel_status compile_from_ptx(struct kernel_group *group) {
 /* ---- Groups ---- */
 
 static reel_status compile_group(const struct kernel_set *set, struct kernel_group *group) {
-    if (group->found.text && !set->find_origin &&
+    if (group->found.text && !group->origin &&
         rl_map_get(&set->ptx_users, group->ptx_hash) != (uintptr_t)group->module) {
         free(group->found.text);
         group->found = (struct found_ptx){.obstacle = {"several modules have the kernels of the PTX that Reel found",
@@ -142,7 +146,7 @@ static reel_status compile_group(const struct kernel_set *set, struct kernel_gro
 
 /* PTX that a search finds for two modules may be that of only one, so neither gets it. */
 static reel_status note_user(struct kernel_set *set, struct kernel_group *group) {
-    if (!group->found.text || set->find_origin) return REEL_OK;
+    if (!group->found.text || group->origin) return REEL_OK;
     group->ptx_hash = rl_mix_bytes(0, group->found.text, strlen(group->found.text));
     const struct map_entry *user = rl_map_find(&set->ptx_users, group->ptx_hash);
     uintptr_t module = (uintptr_t)group->module;
