@@ -57,5 +57,6 @@ void measure_threads(const struct machine *machine);
 void measure_decoder(const struct machine *machine);
 void measure_pipeline(const struct machine *machine);
 void run_object_cases(void);
+void run_token_cases(void);
 
 #endif

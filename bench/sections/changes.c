@@ -106,4 +106,5 @@ void section_changes(void) {
     run_case("never repeats", never_repeating);
     run_case("reel_while", loop_on_device);
     run_case("decoder example", measure_decoder);
+    run_token_cases();
 }

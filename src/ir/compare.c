@@ -3,12 +3,15 @@
 
 #include "base/hash.h"
 
-uint64_t rl_structure_hash(const struct op *ops, size_t count) {
-    uint64_t hash = count;
+uint64_t rl_extend_structure_hash(uint64_t hash, const struct op *ops, size_t count) {
     for (const struct op *op = ops; op < ops + count; op++)
         hash = rl_mix(hash, (uintptr_t)op->kernel + op->kind + ((uint64_t)op->range_count << 48) +
                                 ((uint64_t)op->inner << 28));
     return hash;
+}
+
+uint64_t rl_structure_hash(const struct op *ops, size_t count) {
+    return rl_extend_structure_hash(count, ops, count);
 }
 
 uint64_t rl_content_hash(const struct op *ops, size_t count) {

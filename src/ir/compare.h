@@ -8,6 +8,8 @@
 
 /* Equal for lists of the same structure. */
 uint64_t rl_structure_hash(const struct op *ops, size_t count);
+/* The same from any seed, and for a list that comes piece by piece. */
+uint64_t rl_extend_structure_hash(uint64_t hash, const struct op *ops, size_t count);
 /* Equal for lists whose bytes and shapes are the same too. */
 uint64_t rl_content_hash(const struct op *ops, size_t count);
 

@@ -2,7 +2,8 @@
  * begins another batch. */
 #include "runtime/graph/step.h"
 
-#include "runtime/graph/step_cache.h"
+#include "ir/compare.h"
+#include "runtime/graph/step_parts.h"
 #include "runtime/stream/reclaim.h"
 #include "runtime/stream/submit.h"
 #include "runtime/stream/tracker.h"
@@ -13,7 +14,8 @@ enum { MAX_BATCH_OPS = 1 << 16, MAX_BATCH_BYTES = 64 << 20 };
 struct steps {
     struct object object;
     struct recorder recorder; /* of the open step */
-    struct step_cache cache;
+    struct step_parts parts;
+    size_t ops_in_heads;   /* just before the next batch */
     struct batch *spare;   /* so that a round allocates nothing */
     uint64_t latest_batch; /* its serial */
 };
@@ -22,6 +24,7 @@ struct batch {
     struct ticket ticket;
     struct steps *steps; /* held */
     struct recording recording;
+    struct step_part part;
     struct failure *end_failure; /* that of the reel_step_end which waits for it, or NULL while its step is open */
 };
 
@@ -31,7 +34,7 @@ static void free_batch(struct batch *batch) {
 }
 
 static reel_status destroy(struct object *object) {
-    rl_step_cache_free(&((struct steps *)object)->cache);
+    rl_step_parts_free(&((struct steps *)object)->parts);
     free_batch(((struct steps *)object)->spare);
     return REEL_OK;
 }
@@ -41,7 +44,7 @@ static reel_status get_steps(struct stream *stream, struct steps **out) {
     *out = (struct steps *)stream->steps;
     if (*out) return REEL_OK;
     TRY(CREATE(stream->object.device, &class, *out));
-    rl_step_cache_init(&(*out)->cache, stream->timeline, stream->step_cache_bytes);
+    rl_step_cache_init(&(*out)->parts.cache, stream->timeline, stream->step_cache_bytes);
     stream->steps = &(*out)->object;
     return REEL_OK;
 }
@@ -51,7 +54,7 @@ static UNLOCKS void launch_batch(struct ticket *ticket) {
     struct batch *batch = (struct batch *)ticket;
     struct steps *steps = batch->steps;
     reel_status status = rl_ticket_begin(ticket, REEL_OK);
-    if (status == REEL_OK) status = rl_step_cache_run(&steps->cache, ticket, &batch->recording);
+    if (status == REEL_OK) status = rl_run_part(&steps->parts, ticket, batch->part, &batch->recording);
     if (batch->end_failure)
         rl_keep_failure(batch->end_failure, status);
     else
@@ -64,18 +67,25 @@ static UNLOCKS void launch_batch(struct ticket *ticket) {
 }
 
 static reel_status open_batch(struct steps *steps, struct batch **out) {
-    struct timeline *timeline = steps->cache.timeline;
+    struct timeline *timeline = steps->parts.cache.timeline;
     struct batch *batch = steps->spare;
     if (!batch) TRY(NEW(batch, 1));
     steps->spare = NULL;
     HOLD(batch->steps = steps);
     batch->end_failure = NULL;
+    batch->part = rl_begin_part(steps->ops_in_heads);
+    steps->ops_in_heads = 0;
     rl_ticket_take(&batch->ticket, timeline, 1);
     batch->ticket.launch = launch_batch;
     timeline->open_ticket = &batch->ticket;
     steps->latest_batch = batch->ticket.last;
     *out = batch;
     return REEL_OK;
+}
+
+static UNLOCKS void launch_head(const struct batch *batch) {
+    batch->steps->ops_in_heads = batch->part.before + batch->recording.ops.count;
+    rl_await_queued(batch->ticket.timeline, batch->ticket.last);
 }
 
 static UNLOCKS reel_status record(struct stream *stream, const struct op *ops, size_t count, struct object *graph) {
@@ -89,7 +99,11 @@ static UNLOCKS reel_status record(struct stream *stream, const struct op *ops, s
     TRY(rl_claim_ops(&batch->ticket, ops, count));
     TRY(rl_recording_append(&batch->recording, ops, count));
     stream->recorder->op_count++;
-    if (batch->ticket.waits_for_open) rl_launch_closed_steps(timeline);
+    batch->part.hash = rl_extend_structure_hash(batch->part.hash, ops, count);
+    if (rl_is_head(&batch->steps->parts, batch->part))
+        launch_head(batch);
+    else if (batch->ticket.waits_for_open)
+        rl_launch_closed_steps(timeline);
     if (is_full) rl_await_queued(timeline, previous);
     rl_bound_unused_bytes(timeline);
     return REEL_OK;
@@ -117,7 +131,7 @@ static UNLOCKS reel_status begin(struct stream *stream) {
     TRY(get_steps(stream, &steps));
     steps->recorder.record = stream->timeline->shared || stream->object.device->checking ? NULL : record;
     steps->recorder.on_release = finish;
-    steps->recorder.op_count = steps->latest_batch = 0;
+    steps->recorder.op_count = steps->latest_batch = steps->ops_in_heads = 0;
     stream->recorder = &steps->recorder;
     stream->steps_begun++;
     return REEL_OK;
@@ -148,6 +162,7 @@ reel_status rl_submit_conditional(struct stream *stream, const struct recording 
         return stream->recorder->record(stream, recording->ops.items, recording->ops.count, NULL);
     TRY(get_steps(stream, &steps));
     reel_status status = rl_begin_turn(stream, &ticket, recording->ops.items, recording->ops.count);
+    struct step_part part = {0, rl_extend_structure_hash(0, recording->ops.items, recording->ops.count)};
     return rl_end_turn(stream, &ticket,
-                       status == REEL_OK ? rl_step_cache_run(&steps->cache, &ticket, recording) : status);
+                       status == REEL_OK ? rl_run_part(&steps->parts, &ticket, part, recording) : status);
 }

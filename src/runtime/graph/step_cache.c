@@ -18,7 +18,7 @@ enum {
 struct cached_graph {
     struct replay replay;
     uint64_t structure, history_key; /* hashes. The second is the one in the history for which it was built */
-    uint64_t used_at, tried_at;      /* serials */
+    uint64_t used_at, tried_at;      /* the numbers of rounds */
     size_t bytes;
     bool is_kept;
 };
@@ -26,10 +26,12 @@ struct cached_graph {
 struct round {
     struct step_cache *cache;
     struct ticket *ticket;
+    uint64_t number;
     const struct op *ops;
     size_t count;
-    uint64_t structure, key;    /* the second also tells it from kept graphs whose ranges overlap in another way */
-    bool was_refused;           /* a patch, by some graph of its structure */
+    uint64_t structure, key; /* the second also tells it from kept graphs whose ranges overlap in another way */
+    bool was_refused;        /* a patch, by some graph of its structure */
+    bool is_hit;
     struct revision revision;   /* of the graph that is being tried */
     uint64_t times_with_values; /* 0 until it has been counted */
 };
@@ -124,8 +126,7 @@ static struct step_match closest(const struct round *round) {
         const struct recording *old = &graph->replay.recording;
         struct difference found;
         if (graph->structure != round->structure || old->ops.count != round->count ||
-            graph->tried_at == round->ticket->last ||
-            !rl_find_difference(old->ops.items, round->ops, round->count, &found))
+            graph->tried_at == round->number || !rl_find_difference(old->ops.items, round->ops, round->count, &found))
             continue;
         if (!best.graph || found.cost < best.difference.cost ||
             (found.cost == best.difference.cost && graph->used_at > best.graph->used_at))
@@ -174,7 +175,7 @@ static UNLOCKS bool patch(struct round *round, struct step_match match) {
     struct difference difference = match.difference;
     round->revision = (struct revision){round->ops + difference.first, NULL, difference.first, difference.count, false,
                                         round->revision.guards};
-    match.graph->tried_at = round->ticket->last;
+    match.graph->tried_at = round->number;
     enum update_result result = rl_replay_update(&match.graph->replay, &round->revision, NULL);
     round->was_refused |= result == UPDATE_PATCH_REFUSED;
     if (result == UPDATE_GUARD_FAILED && round->revision.guards.conflicts.count)
@@ -187,7 +188,7 @@ static UNLOCKS reel_status launch(const struct round *round, struct cached_graph
     struct step_cache *cache = round->cache;
     const struct build *build = graph->replay.build;
     size_t before = build->object.bytes - build->first_bytes;
-    graph->used_at = round->ticket->last;
+    graph->used_at = round->number;
     graph->replay.room = MAX(cache->byte_limit - MIN(cache->bytes - before, cache->byte_limit), (size_t)1);
     reel_status status = rl_replay_launch(round->ticket, &graph->replay, NULL);
     size_t grown = build->object.bytes - build->first_bytes - before;
@@ -221,28 +222,26 @@ static UNLOCKS bool build_and_launch(const struct round *round) {
 
 /* A refusal costs far less than a build, so the other graphs of the structure are tried first. */
 static UNLOCKS bool launch_as_graph(struct round *round) {
-    struct counters *counters = &round->cache->timeline->object.device->counters;
     struct step_match match = closest(round);
     bool wants_variant = match.graph && wants_own_variant(round, match);
     for (; match.graph && !wants_variant; match = closest(round)) {
         if (!patch(round, match)) continue;
-        counters->step_hits++;
+        round->is_hit = true;
         rl_map_remove(&round->cache->history, ~round->structure);
         return launch(round, match.graph) == REEL_OK;
     }
-    counters->step_misses++;
     if (!wants_variant && !is_worth_building(round)) return false;
-    counters->rebuilds += round->was_refused;
+    round->cache->timeline->object.device->counters.rebuilds += round->was_refused;
     return build_and_launch(round);
 }
 
 /* The ops count as queued, so if they cannot be built or launched as a graph they still run. */
-reel_status rl_step_cache_run(struct step_cache *cache, struct ticket *ticket, const struct recording *recording) {
-    const struct op *ops = recording->ops.items;
-    size_t count = recording->ops.count;
+reel_status rl_step_cache_run(struct step_cache *cache, struct ticket *ticket, const struct op *ops, size_t count,
+                              bool *out_is_hit) {
     uint64_t structure = rl_structure_hash(ops, count);
-    struct round round = {cache, ticket, ops, count, structure, .key = structure};
-    bool is_launched = count && !cache->timeline->object.device->checking && launch_as_graph(&round);
+    struct round round = {cache, ticket, ++cache->rounds, ops, count, structure, .key = structure};
+    bool is_launched = !cache->timeline->object.device->checking && launch_as_graph(&round);
     rl_guards_free(&round.revision.guards);
+    *out_is_hit = round.is_hit;
     return is_launched ? REEL_OK : rl_run_ops(ticket, ops, count, NULL);
 }

@@ -19,14 +19,15 @@ struct step_cache {
     struct timeline *timeline; /* held */
     ARRAY(struct cached_graph *) graphs;
     size_t bytes, byte_limit;
+    uint64_t rounds;
     struct map history; /* how often each hash has come */
 };
 
 /* `byte_limit` is as in reel_stream_options. */
 void rl_step_cache_init(struct step_cache *cache, struct timeline *timeline, size_t byte_limit);
 void rl_step_cache_free(struct step_cache *cache);
-/* Queues the ops of a recording, in the turn of a ticket that has claimed what they use. */
-UNLOCKS reel_status rl_step_cache_run(struct step_cache *cache, struct ticket *ticket,
-                                      const struct recording *recording);
+/* Queues the ops, in the turn of a ticket that has claimed what they use. A hit is a kept graph that served. */
+UNLOCKS reel_status rl_step_cache_run(struct step_cache *cache, struct ticket *ticket, const struct op *ops,
+                                      size_t count, bool *out_is_hit);
 
 #endif

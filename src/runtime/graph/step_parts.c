@@ -1,0 +1,62 @@
+/* Finds and remembers the cuts, and counts a step once however many parts it has. */
+#include "runtime/graph/step_parts.h"
+
+#include "ir/compare.h"
+#include "plan/cuts.h"
+
+enum { MAX_REMEMBERED = 4096 };
+
+bool rl_is_head(const struct step_parts *parts, struct step_part part) {
+    return rl_map_find(&parts->heads, part.hash);
+}
+
+/* A lack of memory costs only the cut. The two maps are forgotten together, so that each cut has its head. */
+static size_t find_cut(struct step_parts *parts, struct step_part part, const struct op *ops, size_t count) {
+    const struct map_entry *known = rl_map_find(&parts->cuts, part.hash);
+    size_t cut = 0;
+    if (part.before + count < FEWEST_OPS_TO_CUT) return 0;
+    if (known) return known->value < count ? known->value : 0;
+    if (parts->cuts.count >= MAX_REMEMBERED) {
+        rl_map_free(&parts->cuts);
+        rl_map_free(&parts->heads);
+    }
+    if (rl_find_cut(ops, count, part.before, &parts->cache.timeline->object.device->backend->traits, &cut) != REEL_OK ||
+        rl_map_put(&parts->cuts, part.hash, cut) != REEL_OK ||
+        (cut && rl_map_put(&parts->heads, rl_extend_structure_hash(part.before, ops, cut), 0) != REEL_OK))
+        return 0;
+    return cut;
+}
+
+static UNLOCKS reel_status run(struct step_parts *parts, struct ticket *ticket, const struct op *ops, size_t count,
+                               bool is_head) {
+    struct counters *counters = &ticket->timeline->object.device->counters;
+    bool is_hit = false;
+    reel_status status = rl_step_cache_run(&parts->cache, ticket, ops, count, &is_hit);
+    parts->has_missed |= !is_hit;
+    if (is_head || ticket->timeline->object.device->checking) return status;
+    *(parts->has_missed ? &counters->step_misses : &counters->step_hits) += 1;
+    parts->has_missed = false;
+    return status;
+}
+
+/* Cuts that were not seen while recording are made here: in a first round, and inside a graph that was launched in the
+ * step. Each part is still patched while the one before it runs. */
+reel_status rl_run_part(struct step_parts *parts, struct ticket *ticket, struct step_part part,
+                        const struct recording *recording) {
+    const struct op *ops = recording->ops.items;
+    size_t count = recording->ops.count;
+    bool is_head = rl_is_head(parts, part);
+    for (size_t cut; !is_head && (cut = find_cut(parts, part, ops, count));) {
+        TRY(run(parts, ticket, ops, cut, true));
+        ops += cut;
+        count -= cut;
+        part = (struct step_part){part.before + cut, rl_extend_structure_hash(part.before + cut, ops, count)};
+    }
+    return count ? run(parts, ticket, ops, count, is_head) : REEL_OK;
+}
+
+void rl_step_parts_free(struct step_parts *parts) {
+    rl_step_cache_free(&parts->cache);
+    rl_map_free(&parts->heads);
+    rl_map_free(&parts->cuts);
+}
