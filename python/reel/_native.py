@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import operator
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +13,7 @@ import cffi
 FOLDER = Path(__file__).parent
 
 ffi: Any = cffi.FFI()
-ffi.cdef((FOLDER / "declarations.h").read_text())
-ffi.cdef("void free(void *);")
+ffi.cdef((FOLDER / "declarations.h").read_text() + "void free(void *);")
 lib: Any = ffi.dlopen(str(FOLDER / "lib" / "libreel.so"))
 # The process's own symbols. Its free() is not the C library's if another allocator was preloaded.
 process: Any = ffi.dlopen(None)
@@ -23,6 +25,10 @@ class Error(RuntimeError):
     def __init__(self, message: str, status: str = "REEL_INVALID") -> None:
         super().__init__(message)
         self.status = status
+
+
+class ArgumentError(Error, TypeError, ValueError):
+    """An argument that the call cannot take. The message names it, and nothing was queued."""
 
 
 def text_of(characters: Any) -> str:
@@ -48,3 +54,51 @@ def text_result(function: Any, *arguments: Any) -> str:
         return text_of(characters)
     finally:
         process.free(characters)
+
+
+def pointer(address: int) -> Any:
+    return ffi.cast("void *", address)
+
+
+def address_of(c_pointer: Any) -> int:
+    return int(ffi.cast("uintptr_t", c_pointer))
+
+
+def kind_of(value: object) -> str:
+    """For messages, as in "a list"."""
+    name = type(value).__name__
+    return "None" if value is None else f"{'an' if name[0] in 'aeioAEIO' else 'a'} {name}"
+
+
+def c_text(text: str | bytes, role: str) -> Any:
+    """C would stop at a NUL, and silently take the part before it."""
+    if not isinstance(text, (str, bytes)):
+        raise ArgumentError(f"{role} must be text, but is {kind_of(text)}")
+    encoded = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+    if b"\0" in encoded.rstrip(b"\0"):
+        raise ArgumentError(f"{role} holds a NUL character")
+    return ffi.new("char[]", encoded)
+
+
+def integer(value: Any, role: str, low: int = 0, high: int = 2**64 - 1) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise ArgumentError(f"{role} must be an integer, but is {kind_of(value)}") from None
+    if not low <= number <= high:
+        raise ArgumentError(f"{role} must be from {low} to {high}, but is {number}")
+    return number
+
+
+class Owner:
+    """Releases a handle when it is collected. Queued work and graphs keep alive what they use, so that never waits."""
+
+    _handle: Any = None
+
+    # The module's names may be gone at exit, and by then so may the driver.
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if self._handle is not None and not is_exiting():
+            lib.reel_release(self._handle.id)
+
+    def __reduce__(self) -> str:
+        raise TypeError(f"{kind_of(self)} of Reel's cannot be copied or pickled")

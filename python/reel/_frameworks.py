@@ -1,0 +1,100 @@
+"""The current streams of other libraries. None is imported here: a program that has its arrays has imported it."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ._native import ArgumentError, kind_of
+from ._queues import Queue, Queues
+
+# Gives the stream on which a library would now queue work for an array.
+StreamFinder = Callable[[Queues], Queue]
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    kind = getattr(sys.modules.get(module), name, None)
+    return kind is not None and isinstance(value, kind)
+
+
+def default_stream(queues: Queues) -> Queue:
+    return queues.wrap(0)
+
+
+def torch_stream(queues: Queues) -> Queue:
+    torch = sys.modules["torch"]
+    found = queues.find(torch._C._cuda_getCurrentRawStream(queues.ordinal))
+    return found or wrap_stream(queues, torch.cuda.current_stream(queues.ordinal))
+
+
+def cupy_stream(queues: Queues) -> Queue:
+    stream = sys.modules["cupy"].cuda.get_current_stream(queues.ordinal)
+    return queues.find(stream.ptr) or wrap_stream(queues, stream)
+
+
+def torch_uses_cuda() -> bool:
+    cuda = sys.modules.get("torch.cuda")
+    return cuda is not None and bool(cuda.is_initialized())
+
+
+def streams_in_use() -> tuple[StreamFinder, ...]:
+    """For work whose arrays are not known."""
+    return (torch_stream,) * torch_uses_cuda() + (cupy_stream,) * ("cupy" in sys.modules)
+
+
+def wrap_stream(queues: Queues, stream: Any) -> Queue:
+    if is_instance(stream, "torch.cuda", "Stream"):
+        # The streams of torch's own pool, which it never destroys, have odd ids.
+        return queues.wrap(stream.cuda_stream, stream, lasts=stream.stream_id % 2 == 1)
+    if is_instance(stream, "cupy.cuda", "Stream"):
+        return queues.wrap(stream.ptr, stream, lasts=getattr(stream, "_foreign_stream_ref", None) is None)
+    if is_instance(stream, "cupy.cuda", "ExternalStream"):
+        return queues.wrap(stream.ptr, stream)
+    protocol = getattr(stream, "__cuda_stream__", None)
+    if protocol is None:
+        raise ArgumentError(f"the stream must have __cuda_stream__, but is {kind_of(stream)}")
+    version, native = protocol() if callable(protocol) else protocol
+    if version != 0:
+        raise ArgumentError(f"the stream has version {version} of __cuda_stream__, but Reel knows only version 0")
+    return queues.wrap(int(native), stream)
+
+
+# These touch no element. Others that a schema calls views, such as reshape, may copy.
+TORCH_VIEWS = frozenset(
+    ("alias", "as_strided", "detach", "empty_like", "expand", "narrow", "new_empty", "permute", "select", "slice",
+     "split", "split_with_sizes", "squeeze", "t", "transpose", "unbind", "unsqueeze", "view")
+)  # fmt: skip
+
+
+@functools.cache
+def torch_watcher() -> Any:
+    dispatch_mode: Any = sys.modules["torch.utils._python_dispatch"].TorchDispatchMode
+    leaves, tensor = sys.modules["torch.utils._pytree"].tree_leaves, sys.modules["torch"].Tensor
+
+    class Watcher(dispatch_mode):  # type: ignore[misc]
+        supports_higher_order_operators = True
+
+        def __init__(self, notify: Callable[[], None]) -> None:
+            super().__init__()
+            self.notify = notify
+
+        @classmethod
+        def ignore_compile_internals(cls) -> bool:
+            """Otherwise torch.compile would fall back to eager ops, whose bits may differ."""
+            return True
+
+        def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            is_view = op.namespace == "aten" and op.__name__.partition(".")[0] in TORCH_VIEWS
+            if not is_view and any(isinstance(leaf, tensor) for leaf in leaves((args, kwargs))):
+                self.notify()
+            return op(*args, **kwargs or {})
+
+    return Watcher
+
+
+def before_torch_ops(notify: Callable[[], None]) -> contextlib.AbstractContextManager[Any]:
+    """Inside it, `notify` runs before each eager op of torch that touches a tensor."""
+    return torch_watcher()(notify) if torch_uses_cuda() else contextlib.nullcontext()
