@@ -11,7 +11,7 @@ Whatever Reel does to the ops, the result is that of running them in the order w
 """
 
 import importlib
-from types import ModuleType
+from typing import TYPE_CHECKING
 
 from . import _native
 from ._arguments import Also, In, InOut, Named, Out
@@ -55,8 +55,12 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
-    """Imports `reel.torch`, and so torch, only when it is used."""
-    if name == "torch":
-        return importlib.import_module("reel.torch")
-    raise AttributeError(f"module 'reel' has no attribute {name!r}")
+if TYPE_CHECKING:
+    from . import torch as torch
+else:
+
+    def __getattr__(name: str) -> object:
+        """Imports `reel.torch`, and so torch, only when it is used."""
+        if name == "torch":
+            return importlib.import_module("reel.torch")
+        raise AttributeError(f"module 'reel' has no attribute {name!r}")

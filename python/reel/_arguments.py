@@ -12,24 +12,33 @@ from ._native import ArgumentError, c_text, ffi, kind_of, lib
 from ._values import Parameter, bytes_of
 
 # Python's default types are twice as wide as C's, which makes these the usual mistake.
-OTHER_WIDTH = {"float32": "float64", "float64": "float32", "int32": "int64", "int64": "int32"}
+MISTAKEN_WIDTHS = {("float32", "float64"), ("float64", "float32"), ("int32", "int64"), ("int64", "int32")}
 
 
-@dataclass(frozen=True, eq=False)
 class Access:
-    array: Any
+    __slots__ = ("array",)
+    _declare: Any
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
 
 
 class In(Access):
     """An array that the kernel only reads."""
 
+    _declare = lib.reel_in
+
 
 class Out(Access):
     """An array that the kernel only writes. What it leaves alone survives."""
 
+    _declare = lib.reel_out
+
 
 class InOut(Access):
     """An array that the kernel may read and write."""
+
+    _declare = lib.reel_inout
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,32 +75,35 @@ def value_arg(needs: Needs, parameter: Parameter, value: Any) -> Any:
     return lib.reel_named(name, arg)
 
 
-def array_arg(context: Context, needs: Needs, parameter: Parameter, value: Any) -> Any:
-    buffer = use(context, needs, plain(value), parameter.role, writes=isinstance(value, (Out, InOut)))
+def array_arg(context: Context, needs: Needs, parameter: Parameter, value: Any, declare: Any) -> Any:
+    role = parameter.role
+    if not parameter.takes_arrays:
+        raise ArgumentError(f"{role} is not a pointer, but was given an array")
+    buffer = use(context, needs, value, role, writes=declare is Out._declare or declare is InOut._declare)
     array = buffer._array
-    if parameter.points_to and OTHER_WIDTH.get(parameter.points_to) == array.dtype.removeprefix("u"):
-        raise ArgumentError(f"{parameter.role} points to {parameter.points_to}, but the array holds {array.dtype}")
-    if isinstance(value, Access):
-        declare = lib.reel_in if isinstance(value, In) else lib.reel_out if isinstance(value, Out) else lib.reel_inout
-        return declare(buffer._handle)
-    if not array.is_read_only:
-        return lib.reel_auto(buffer._handle)
-    if parameter.may_be_written:
-        raise ArgumentError(f"{parameter.role} is read-only, but may be written; if it is not, pass it as reel.In")
-    return lib.reel_in(buffer._handle)
+    if (parameter.points_to, array.dtype) in MISTAKEN_WIDTHS:
+        raise ArgumentError(f"{role} points to {parameter.points_to}, but the array holds {array.dtype}")
+    if array.is_read_only and declare is not In._declare:
+        if parameter.may_be_written:
+            raise ArgumentError(f"{role} is read-only, but may be written; if it is not, pass it as reel.In")
+        declare = In._declare
+    return declare(buffer._handle)
 
 
 def parameter_arg(context: Context, needs: Needs, parameter: Parameter, value: Any) -> Any:
-    if isinstance(value, (int, float)) or not (isinstance(value, (Access, Buffer)) or is_array(value)):
-        if isinstance(value, Named) and (isinstance(value.value, (Access, Buffer)) or is_array(value.value)):
-            raise ArgumentError(f"{parameter.role} is an array, which cannot be named; Graph.bind changes it")
-        return value_arg(needs, parameter, value)
-    if not parameter.takes_arrays:
-        raise ArgumentError(f"{parameter.role} is not a pointer, but was given an array")
-    return array_arg(context, needs, parameter, value)
+    usual_type, low, high, make = parameter.usual
+    if type(value) is usual_type and low <= value <= high:
+        return make(value)
+    if isinstance(value, Access):
+        return array_arg(context, needs, parameter, value.array, value._declare)
+    if isinstance(value, Buffer) or is_array(value):
+        return array_arg(context, needs, parameter, value, lib.reel_auto)
+    if isinstance(value, Named) and (isinstance(value.value, (Access, Buffer)) or is_array(value.value)):
+        raise ArgumentError(f"{parameter.role} is an array, which cannot be named; Graph.bind changes it")
+    return value_arg(needs, parameter, value)
 
 
 def also_arg(context: Context, needs: Needs, also: Also, role: str) -> Any:
     if not isinstance(also.access, Access):
         raise ArgumentError(f"{role} must hold a reel.In, reel.Out or reel.InOut, but holds {kind_of(also.access)}")
-    return lib.reel_also(array_arg(context, needs, Parameter(role, "pointer", 8), also.access))
+    return lib.reel_also(parameter_arg(context, needs, Parameter(role, "pointer", 8), also.access))

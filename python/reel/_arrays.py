@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ._frameworks import StreamFinder, cupy_stream, default_stream, is_instance, torch_stream
-from ._native import ArgumentError, Error, address_of, ffi, kind_of, lib, pointer, result
+from ._native import ArgumentError, Error, address_of, check, ffi, kind_of, lib, text_of
 from ._queues import Queue, Queues
 
 # Where memory is, unless it has a GPU's ordinal.
@@ -58,18 +59,28 @@ class StreamOfArray:
         return queues.wrap(self.native, self.owner)
 
 
-def from_interface(value: object, interface: dict[str, Any], place: int, role: str) -> Array:
-    typestr, shape = interface["typestr"], tuple(interface["shape"])
+@functools.cache
+def element_type(typestr: str) -> tuple[str, int] | None:
+    """Its name and size, if a kernel can read it."""
     kind, digits = typestr[1], typestr[2:].partition("[")[0]
-    if kind in "OU" or not digits.isdigit() or typestr[0] == ">" or interface.get("mask") is not None:
-        raise ArgumentError(f"{role} has a mask, or elements that a kernel cannot read: {typestr}")
-    item_size = int(digits)
-    dtype = f"{KINDS[kind]}{8 * item_size}" if kind in KINDS else "bool" if kind == "b" else typestr
+    if kind in "OU" or not digits.isdigit() or typestr[0] == ">":
+        return None
+    return f"{KINDS[kind]}{8 * int(digits)}" if kind in KINDS else "bool" if kind == "b" else typestr, int(digits)
+
+
+def from_interface(value: object, interface: dict[str, Any], place: int, role: str) -> Array:
+    element, shape = element_type(interface["typestr"]), tuple(interface["shape"])
+    if not element or interface.get("mask") is not None:
+        raise ArgumentError(f"{role} has a mask, or elements that a kernel cannot read: {interface['typestr']}")
     address, is_read_only = interface["data"]
     native = interface.get("stream")
     stream = None if place == HOST else default_stream if native in (None, 1, 2) else StreamOfArray(native, value)
-    is_contiguous = is_packed(shape, interface.get("strides"), item_size)
-    return Array(address or 0, shape, dtype, item_size, place, is_contiguous, is_read_only, stream, value)
+    is_contiguous = is_packed(shape, interface.get("strides"), element[1])
+    return Array(address or 0, shape, *element, place, is_contiguous, is_read_only, stream, value)
+
+
+def from_numpy(array: Any, role: str) -> Array:
+    return from_interface(array, array.__array_interface__, HOST, role)
 
 
 # ---- DLPack ----
@@ -157,6 +168,11 @@ def from_dlpack(value: Any, role: str) -> Array:
 # ---- Libraries that have a current stream ----
 
 
+@functools.cache
+def name_of_type(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
 def from_torch(tensor: Any, role: str) -> Array:
     """Both protocols refuse a tensor that requires a gradient, as a model's weights do."""
     if not (tensor.is_cuda or tensor.is_cpu):
@@ -165,30 +181,21 @@ def from_torch(tensor: Any, role: str) -> Array:
         raise ArgumentError(f"{role} is a conjugated or negated view, whose memory holds other values")
     place = tensor.get_device() if tensor.is_cuda else PINNED if tensor.is_pinned() else HOST
     owner = (tensor, tensor.untyped_storage())  # a tensor can be given another storage
-    dtype, stream = str(tensor.dtype).removeprefix("torch."), None if place == HOST else torch_stream
+    dtype, stream = name_of_type(tensor.dtype), None if place == HOST else torch_stream
     shape, is_contiguous = tuple(tensor.shape), tensor.is_contiguous()
     return Array(tensor.data_ptr(), shape, dtype, tensor.element_size(), place, is_contiguous, False, stream, owner)
 
 
-def from_cupy(array: Any) -> Array:
-    data, dtype, is_contiguous = array.data, array.dtype, array.flags.c_contiguous
+def from_cupy(array: Any, role: str) -> Array:
+    data, dtype, is_contiguous = array.data, name_of_type(array.dtype), array.flags.c_contiguous
     place = data.device_id if data.device_id >= 0 else SOME_GPU
-    return Array(data.ptr, array.shape, dtype.name, dtype.itemsize, place, is_contiguous, False, cupy_stream, array)
+    return Array(data.ptr, array.shape, dtype, array.itemsize, place, is_contiguous, False, cupy_stream, array)
 
 
-def is_array(value: object) -> bool:
-    if is_instance(value, "numpy", "generic"):
-        return False
-    return hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
+# ---- Any array ----
 
 
-def read_by_kind(value: Any, role: str) -> Array:
-    if is_instance(value, "numpy", "ndarray"):
-        return from_interface(value, value.__array_interface__, HOST, role)
-    if is_instance(value, "torch", "Tensor"):
-        return from_torch(value, role)
-    if is_instance(value, "cupy", "ndarray"):
-        return from_cupy(value)
+def from_protocols(value: Any, role: str) -> Array:
     if not is_array(value):
         raise ArgumentError(f"{role} must be an array, but is {kind_of(value)}")
     interface = getattr(value, "__cuda_array_interface__", None)
@@ -198,9 +205,27 @@ def read_by_kind(value: Any, role: str) -> Array:
     return from_interface(value, interface, place, role)
 
 
+KNOWN_TYPES = ("numpy", "ndarray", from_numpy), ("torch", "Tensor", from_torch), ("cupy", "ndarray", from_cupy)
+readers: dict[type, Callable[[Any, str], Array]] = {}  # of those types and their subclasses, as they are met
+
+
+def reader_of(value: object) -> Callable[[Any, str], Array]:
+    for module, name, reader in KNOWN_TYPES:
+        if is_instance(value, module, name):
+            return readers.setdefault(type(value), reader)
+    return from_protocols
+
+
+def is_array(value: object) -> bool:
+    if type(value) in readers:
+        return True
+    has_protocol = hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
+    return has_protocol and not is_instance(value, "numpy", "generic")
+
+
 def read_array(value: object, role: str) -> Array:
     try:
-        array = read_by_kind(value, role)
+        array = (readers.get(type(value)) or reader_of(value))(value, role)
     except Error:
         raise
     except (BufferError, RuntimeError, ValueError) as refusal:
@@ -216,20 +241,25 @@ kept: dict[int, object] = {}
 keys = itertools.count(1)
 # No Python code runs in this callback, so it cannot swallow a KeyboardInterrupt.
 drop_kept = ffi.callback("void(uintptr_t)", kept.__delitem__)
-on_release = ffi.cast("void (*)(void *)", drop_kept)
 # Work may still run while the interpreter frees its modules, so these outlive it.
 python_function("Py_IncRef", None, ctypes.py_object)(drop_kept)
 
 
+# It takes addresses as integers, which saves making a pointer of each.
+buffer_wrap = ffi.cast(
+    "reel_status (*)(reel_device, uintptr_t, size_t, void (*)(uintptr_t), uintptr_t, reel_buffer *)",
+    lib.reel_buffer_wrap,
+)
+BUFFER_OUT = ffi.typeof("reel_buffer *")
+
+
 def wrap_memory(device_handle: Any, array: Array, role: str) -> Any:
     """Gives a reel_buffer. The array lives until that is released, and no graph or queued work uses it."""
-    key = next(keys)
+    key, out = next(keys), ffi.new(BUFFER_OUT)
     kept[key] = array.owner
-    try:
-        arguments = device_handle, pointer(array.address), array.size, on_release, pointer(key)
-        return result("reel_buffer", lib.reel_buffer_wrap, *arguments)
-    except Error as failure:
+    if status := buffer_wrap(device_handle, array.address, array.size, drop_kept, key, out):
         del kept[key]
-        if failure.status == "REEL_INVALID":
-            raise ArgumentError(f"{role} is not in this device's memory: {failure}") from None
-        raise
+        if status == lib.REEL_INVALID:
+            raise ArgumentError(f"{role} is not in this device's memory: {text_of(lib.reel_error())}")
+        check(status)
+    return out[0]

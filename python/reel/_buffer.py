@@ -59,6 +59,10 @@ class Buffer:
         return f"<reel.Buffer of {self.dtype}, shape {self.shape}>"
 
 
+def array_of(value: object, role: str) -> Array:
+    return value._array if isinstance(value, Buffer) else read_array(value, role)
+
+
 def own_buffer(context: Context, handle: Any, shape: tuple[int, ...], dtype: str, size: int, owner: object) -> Buffer:
     """For memory that Reel allocated. `size` is that of an element."""
     address = address_of(result("void *", lib.reel_buffer_get_address, handle))

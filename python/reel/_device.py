@@ -135,8 +135,9 @@ class Device(Ops):
     # ---- Modules ----
 
     def _module(self, function: Any, text: Any, source: str, name: str | None, flags: Any, kernels: Any) -> Module:
-        headers = _nvidia.load_compiler(self._newest_cuda) if self._is_gpu else []
-        flags, kernels = c_list(flags, "the flags")[:-1] + c_list(headers, "the flags"), c_list(kernels, "the kernels")
+        if self._is_gpu:
+            _nvidia.load("NVRTC", self._newest_cuda)
+        flags, kernels = c_list(flags, "the flags"), c_list(kernels, "the kernels")
         label = ffi.NULL if name is None else c_text(name, "the name")
 
         def make() -> Module:
@@ -292,3 +293,10 @@ class Device(Ops):
         wait_for(lib.reel_trace_begin, self._handle)
         with ending(end):
             yield
+
+
+def private_device(spec: str) -> Device:
+    """One that reel.kernel and reel.import_graph never choose, since the user could not wait for it."""
+    device = Device(spec)
+    open_devices.remove(weakref.ref(device))
+    return device

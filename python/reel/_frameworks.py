@@ -63,9 +63,9 @@ def wrap_stream(queues: Queues, stream: Any) -> Queue:
 
 
 # These touch no element. Others that a schema calls views, such as reshape, may copy.
-TORCH_VIEWS = frozenset(
-    ("alias", "as_strided", "detach", "empty_like", "expand", "narrow", "new_empty", "permute", "select", "slice",
-     "split", "split_with_sizes", "squeeze", "t", "transpose", "unbind", "unsqueeze", "view")
+HARMLESS_TORCH_OPS = frozenset(
+    ("alias", "as_strided", "detach", "empty_like", "expand", "is_pinned", "narrow", "new_empty", "permute", "select",
+     "slice", "split", "split_with_sizes", "squeeze", "t", "transpose", "unbind", "unsqueeze", "view")
 )  # fmt: skip
 
 
@@ -87,8 +87,8 @@ def torch_watcher() -> Any:
             return True
 
         def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-            is_view = op.namespace == "aten" and op.__name__.partition(".")[0] in TORCH_VIEWS
-            if not is_view and any(isinstance(leaf, tensor) for leaf in leaves((args, kwargs))):
+            is_harmless = op.namespace == "aten" and op.__name__.partition(".")[0] in HARMLESS_TORCH_OPS
+            if not is_harmless and any(isinstance(leaf, tensor) for leaf in leaves((args, kwargs))):
                 self.notify()
             return op(*args, **kwargs or {})
 

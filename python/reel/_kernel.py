@@ -42,6 +42,11 @@ def shape_of(grid: Extent, block: Extent, shared_bytes: int, cluster: Extent | N
     return ffi.new("reel_shape *", fields)[0]
 
 
+@functools.lru_cache(maxsize=256)
+def row_shape(blocks: int, threads: int) -> Any:
+    return shape_of(blocks, threads, 0, None, False)
+
+
 def with_cooperation(shape: Any) -> Any:
     copied = ffi.new("reel_shape *", shape)[0]
     copied.flags |= lib.REEL_LAUNCH_COOPERATIVE
@@ -55,6 +60,8 @@ class Launchable:
     def __getitem__(self, configuration: Any) -> Callable[..., None]:
         if not isinstance(configuration, tuple) or not 2 <= len(configuration) <= 4:
             raise ArgumentError("a launch is written kernel[grid, block] or kernel[grid, block, stream, shared_bytes]")
+        if len(configuration) == 2 and type(configuration[0]) is type(configuration[1]) is int:
+            return functools.partial(self._launch, row_shape(*configuration), None)
         return self.configure(*configuration)
 
     def configure(
@@ -91,13 +98,13 @@ class Kernel(Launchable):
         context, needs = self._context, Needs()
         needs.objects.append(self)
         needs.alignment = self._alignment
-        given = [one for one in arguments if not isinstance(one, Also)]
+        given = [one for one in arguments if type(one) is not Also]
         if len(given) != len(self._parameters):
             raise self._wrong_count(len(given))
-        args = [parameter_arg(context, needs, *pair) for pair in zip(self._parameters, given, strict=True)]
+        args = list(map(functools.partial(parameter_arg, context, needs), self._parameters, given))
         if len(given) != len(arguments):
             role = f'a reel.Also of kernel "{self.name}"'
-            args += [also_arg(context, needs, one, role) for one in arguments if isinstance(one, Also)]
+            args += [also_arg(context, needs, one, role) for one in arguments if type(one) is Also]
         context._submit(lib.reel_launch, (self._handle, shape, args, len(args)), needs, stream)
 
     def _wrong_count(self, count: int) -> ArgumentError:

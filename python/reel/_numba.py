@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
+import sys
+import types
 from collections.abc import Iterator
 from typing import Any
 
 from ._arguments import Also, InOut, Named, plain
-from ._arrays import is_array, read_array
+from ._arrays import is_array
+from ._buffer import Buffer, array_of
 from ._device import Device
 from ._foreign import ForeignKernel, load_code, retype
 from ._kernel import Kernel, with_cooperation
@@ -22,13 +25,26 @@ def is_a(numba_type: Any, name: str) -> bool:
     return any(base.__name__ == name for base in type(numba_type).__mro__)
 
 
-def without_marks(value: Any) -> Any:
-    return tuple(map(without_marks, value)) if type(value) is tuple else plain(value)
+def for_typing(value: Any, role: str) -> Any:
+    """Numba can read neither a Buffer nor a tensor that requires a gradient, so an interface stands for those."""
+    value = plain(value)
+    if type(value) is tuple:
+        return tuple(for_typing(one, role) for one in value)
+    if isinstance(value, list):
+        raise ArgumentError(f"{role} must be an array or a number, but is a list")
+    if not (isinstance(value, Buffer) or is_array(value)):
+        return value
+    array = array_of(value, role)
+    if array.dtype not in sys.modules["numpy"].sctypeDict:
+        return value
+    typestr, data = sys.modules["numpy"].dtype(array.dtype).str, (array.address, array.is_read_only)
+    interface = {"shape": array.shape, "typestr": typestr, "data": data, "strides": None, "version": 3}
+    return types.SimpleNamespace(__cuda_array_interface__=interface)
 
 
 def flatten_array(role: str, wanted: Any, value: Any) -> Iterator[Flat]:
     """Numba passes two owners that kernels do not use, the sizes, the pointer, the shape and the strides."""
-    array = read_array(plain(value), role)
+    array = array_of(plain(value), role)
     is_same_type = is_a(wanted.dtype, "Record") or str(wanted.dtype) == array.dtype or array.dtype[0] in "<|"
     if not is_same_type or len(array.shape) != wanted.ndim or (wanted.layout == "F" and wanted.ndim > 1):
         raise ArgumentError(f"{role} must be an {wanted}, but holds {array.dtype} in the shape {array.shape}")
@@ -63,23 +79,20 @@ class NumbaKernel(ForeignKernel):
     """`kernel[grid, block](*arguments)` launches it, as in Numba."""
 
     def _compile(self, roles: list[str], arguments: list[Any]) -> Any:
-        dispatcher, types = self._original, []
+        dispatcher, given = self._original, []
         if dispatcher.specialized:
             return next(iter(dispatcher.overloads.values()))
-        for role, value in zip(roles, map(without_marks, arguments), strict=True):
-            if isinstance(value, list):
-                raise ArgumentError(f"{role} must be an array or a number, but is a list")
-            if is_array(value):
-                read_array(value, role)  # or Numba would compile for an array that Reel then refuses
+        for role, value in zip(roles, arguments, strict=True):
+            stand_in = for_typing(value, role)
             try:
-                types.append(dispatcher.typeof_pyval(value))
+                given.append(dispatcher.typeof_pyval(stand_in))
             except ValueError as failure:
                 raise ArgumentError(f"{role} has no type in Numba: {failure}") from None
         if dispatcher._can_compile:
-            return dispatcher.compile(tuple(types))
-        match = dispatcher.typingctx.resolve_overload(dispatcher.py_func, dispatcher.nopython_signatures, types, {})
+            return dispatcher.compile(tuple(given))
+        match = dispatcher.typingctx.resolve_overload(dispatcher.py_func, dispatcher.nopython_signatures, given, {})
         if match is None:
-            raise ArgumentError(f'no signature of kernel "{dispatcher.py_func.__name__}" takes the arguments {types}')
+            raise ArgumentError(f'no signature of kernel "{dispatcher.py_func.__name__}" takes the arguments {given}')
         return dispatcher.overloads[tuple(match.args)]
 
     def _launch(self, shape: Any, stream: Any, /, *arguments: Any) -> None:

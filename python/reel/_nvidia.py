@@ -17,8 +17,6 @@ FILES = {
     "CUBLAS": {13: "cu13/lib/libcublas.so.13", 12: "cublas/lib/libcublas.so.12"},
     "CUFFT": {13: "cu13/lib/libcufft.so.12", 12: "cufft/lib/libcufft.so.11"},
 }
-# Those of CUDA 13 lie beside NVRTC, where the library finds them.
-CUDA_12_HEADERS = ("cuda_runtime/include", "cuda_cccl/include", "cuda_nvcc/include")
 
 
 def installed(name: str) -> Path | None:
@@ -33,25 +31,20 @@ def folders() -> list[Path]:
     return list(dict.fromkeys(path.parent for path in paths if path))
 
 
+def can_load(file: str, mode: int) -> bool:
+    try:
+        ctypes.CDLL(file, mode)
+    except OSError:
+        return False
+    return True
+
+
 @functools.cache
-def load(library: str, newest_major: int) -> int | None:
-    """Gives the major version of CUDA that the wheel is of, or None if none is used."""
+def load(library: str, newest_major: int) -> None:
+    """Loads the newest that the driver can run, unless the user has named a file or one is loaded already."""
     if os.environ.get(f"REEL_{library}"):
-        return None
+        return
     for major, name in FILES[library].items():
-        if major > newest_major or not (path := installed(name)):
-            continue
-        for file, mode in (path.name, os.RTLD_NOLOAD), (str(path), os.RTLD_LOCAL):
-            try:
-                ctypes.CDLL(file, mode)
-            except OSError:
-                continue
-            return major
-    return None
-
-
-def load_compiler(newest_major: int) -> list[str]:
-    """Gives the flags that NVRTC needs to find its headers."""
-    if load("NVRTC", newest_major) != 12 or os.environ.get("CUDA_HOME"):
-        return []
-    return [f"-I{path}" for name in CUDA_12_HEADERS if (path := installed(name))]
+        path = installed(name) if major <= newest_major else None
+        if path and (can_load(path.name, os.RTLD_NOLOAD) or can_load(str(path), os.RTLD_LOCAL)):
+            return

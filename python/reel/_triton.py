@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ._arguments import Also, InOut, Named, plain
-from ._arrays import is_array, read_array
-from ._buffer import Buffer
+from ._arrays import is_array
+from ._buffer import Buffer, array_of
 from ._device import Device
 from ._foreign import ForeignKernel, load_code, retype
 from ._frameworks import is_instance
@@ -26,7 +26,7 @@ class Pointer:
     """All that Triton asks of a tensor."""
 
     def __init__(self, value: Any, role: str) -> None:
-        array = value._array if isinstance(value, Buffer) else read_array(value, role)
+        array = array_of(value, role)
         self.dtype, self.address = array.dtype, array.address
 
     def data_ptr(self) -> int:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 import struct
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from ._frameworks import is_instance
-from ._native import ArgumentError, integer, kind_of
+from ._native import ArgumentError, integer, kind_of, lib
 
 # "number" is of unknown type, as in a cubin. On a GPU an "integer" of 8 bytes may be a pointer.
 Kind = Literal["signed", "unsigned", "integer", "bool", "float", "bfloat", "pointer", "number", "bytes"]
 FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
+INTEGER_KINDS = ("signed", "unsigned", "integer", "bool", "number")
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,25 @@ class Parameter:
     may_be_written: bool = True  # the memory behind a pointer
     points_to: str | None = None  # a dtype
 
-    @property
+    @functools.cached_property
     def takes_arrays(self) -> bool:
         return self.size == 8 and self.kind in ("pointer", "integer", "number", "bytes")
+
+    @functools.cached_property
+    def integers(self) -> tuple[int, int]:
+        """The least and the greatest. Where the sign is not known, a number of either range passes."""
+        count = 1 << 8 * self.size
+        low = 0 if self.kind in ("unsigned", "bool") else -count // 2
+        return low, 1 if self.kind == "bool" else count // 2 - 1 if self.kind == "signed" else count - 1
+
+    @functools.cached_property
+    def usual(self) -> tuple[type | None, float, float, Any]:
+        """The type and the range of the values that a function of the C interface takes as they are."""
+        if self.kind == "float" and self.size >= 4:
+            return float, -3e38, 3e38, lib.reel_f32 if self.size == 4 else lib.reel_f64
+        if self.kind in INTEGER_KINDS and self.size >= 4:
+            return int, 0, self.integers[1], lib.reel_u32 if self.size == 4 else lib.reel_u64
+        return None, 0, 0, None
 
 
 def element_of(dtype: str, size: int, role: str) -> Parameter:
@@ -34,11 +52,8 @@ def element_of(dtype: str, size: int, role: str) -> Parameter:
 
 
 def integer_bytes(parameter: Parameter, value: Any) -> bytes:
-    """Where the sign is not known, a number of either range passes."""
-    count = 1 << 8 * parameter.size
-    low = 0 if parameter.kind in ("unsigned", "bool") else -count // 2
-    high = 1 if parameter.kind == "bool" else count // 2 - 1 if parameter.kind == "signed" else count - 1
-    return (integer(value, parameter.role, low, high) % count).to_bytes(parameter.size, "little")
+    number = integer(value, parameter.role, *parameter.integers)
+    return number.to_bytes(parameter.size, "little", signed=number < 0)
 
 
 def bfloat_bytes(value: float) -> bytes:

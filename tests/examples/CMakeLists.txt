@@ -10,5 +10,5 @@ foreach(device cpu cuda)
     set(on_device ${CMAKE_COMMAND} -E env REEL_DEVICE=${device})
     reel_add_suite(examples_programs_${device} ${on_device} $<TARGET_FILE:examples_programs>)
     reel_add_suite(examples_numpy_${device} ${on_device} sh ${CMAKE_CURRENT_SOURCE_DIR}/with-numpy.sh
-                   ${CMAKE_CURRENT_SOURCE_DIR}/spectrogram.py $<TARGET_FILE:spectrogram> $<TARGET_FILE:reel>)
+                   ${PROJECT_BINARY_DIR}/python ${CMAKE_CURRENT_SOURCE_DIR}/spectrogram.py $<TARGET_FILE:spectrogram>)
 endforeach()

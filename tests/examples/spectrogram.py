@@ -1,6 +1,5 @@
-"""Holds the spectrogram's numbers against NumPy's, and decodes its picture: spectrogram.py PROGRAM LIBREEL."""
+"""Holds the spectrogram's numbers against NumPy's, and decodes its picture: spectrogram.py PROGRAM."""
 
-import ctypes
 import io
 import os
 import shutil
@@ -16,7 +15,7 @@ import numpy as np
 
 BANDS = 64
 DITHER_VARIANCE = 2.0**-30 / 12
-PROGRAM, LIBRARY = sys.argv[1:]
+PROGRAM = sys.argv[1]
 ON_GPU = os.environ.get("REEL_DEVICE", "").startswith("cuda")
 
 
@@ -143,9 +142,11 @@ def speech_in_the_formats_that_sox_pipes():
 
 
 def gpu_count():
-    count = ctypes.c_int()
-    assert ctypes.CDLL(LIBRARY).reel_gpu_count(ctypes.byref(count)) == 0, "cannot count the GPUs"
-    return count.value
+    try:
+        import reel
+    except ModuleNotFoundError as missing:
+        raise Skip(f"{missing.name} is not installed") from None
+    return reel.gpu_count()
 
 
 def passes(test):

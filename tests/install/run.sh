@@ -3,7 +3,7 @@
 # .ci/run runs it and `make test` does not.
 cd "$(dirname "$0")/../.." || exit
 . tests/support/suite.sh
-root=$PWD
+. tests/install/common.sh
 cp -r tests/install "$scratch/user"
 cd "$scratch" || exit
 CMAKE_BUILD_PARALLEL_LEVEL=${JOBS:-$(nproc)}
@@ -11,14 +11,6 @@ export CMAKE_BUILD_PARALLEL_LEVEL REEL_CACHE_DIR="$scratch/cache"
 
 replays() {
     test "$("$@")" = "101 102"
-}
-
-# The working tree as it stands, as a repository of its own.
-copy_the_source() {
-    git init -q -b main source
-    git -C "$root" ls-files -co --exclude-standard -z | tar -C "$root" --null --ignore-failed-read -T - -c | tar -C source -x
-    git -C source add -A
-    git -C source -c user.name=test -c user.email=test@example.invalid commit -qm "The tree under test"
 }
 
 fetch_content() {
@@ -61,20 +53,9 @@ the_command() {
     moved/bin/reel --version | grep -F "$(pkg-config --modversion moved/lib/pkgconfig/reel.pc)"
 }
 
-# runs_through_reel PREFIX: the command finds its library, which a program then loads in the driver's place. One function
-# is enough for a driver here.
-runs_through_reel() {
-    mkdir -p driver
-    echo 'int cuDriverGetVersion(int *out) { *out = 12345; return 0; }' |
-        cc -x c -shared -fPIC -Wl,-soname,libcuda.so.1 -o driver/libcuda.so.1 -
-    echo 'int cuDriverGetVersion(int *); int main(void) { int v; return cuDriverGetVersion(&v) || v != 12345; }' |
-        cc -x c - -o asks -Ldriver -l:libcuda.so.1
-    export LD_LIBRARY_PATH="$scratch/driver" XDG_RUNTIME_DIR="$scratch"
-    "$1/bin/reel" run --report ./asks 2>said
-    grep -x 'reel: the program made no graphs' said
-    # shellcheck disable=SC2016 # the inner shell expands it
-    found=$("$1/bin/reel" run sh -c 'readlink "${LD_LIBRARY_PATH%%:*}/libcuda.so.1"')
-    test "$found" = "$(realpath "$1/lib/reel/libreel-run.so")"
+# runs_from PREFIX
+runs_from() {
+    runs_through_reel "$1/bin/reel" "$1/lib/reel/libreel-run.so"
     # ldconfig would make that library every program's driver.
     PATH=$PATH:/sbin ldconfig -n "$1/lib"
     find "$1" -name 'libcuda*' -o -name 'libreel-driver*' | nothing
@@ -84,7 +65,7 @@ tarball() {
     mkdir unpacked
     tar -C unpacked --strip-components=1 -xf packages/reel-*.tar.gz
     find_package tarball "$scratch/unpacked"
-    runs_through_reel unpacked
+    runs_from unpacked
 }
 
 debian_package() {
@@ -93,7 +74,7 @@ debian_package() {
     find_package deb "$scratch/system/usr"
     dpkg-deb --control packages/reel_*.deb control
     grep -r libcuda control | nothing
-    runs_through_reel system/usr
+    runs_from system/usr
 }
 
 the_abi_is_kept() {
@@ -112,7 +93,7 @@ check install_and_package install_and_package
 check find_package find_package moved "$scratch/moved"
 check pkg_config pkg_config
 check the_command the_command
-check run_from_a_moved_prefix runs_through_reel moved
+check run_from_a_moved_prefix runs_from moved
 check tarball tarball
 check debian_package debian_package
 check the_abi_is_kept the_abi_is_kept

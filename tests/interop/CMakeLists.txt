@@ -34,6 +34,6 @@ endif()
 
 foreach(peer nvcc pytorch nccl)
     reel_add_suite(interop_${peer} ${CMAKE_CURRENT_SOURCE_DIR}/examples.sh ${peer} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-                   $<TARGET_FILE:reel>)
+                   ${PROJECT_BINARY_DIR}/python)
     set_tests_properties(interop_${peer} PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()

@@ -1,18 +1,18 @@
 #!/bin/sh
-# Runs the example for one peer, where that is present: examples.sh nvcc|pytorch|nccl PROGRAMS LIBRARY
+# Runs the example for one peer, where that is present: examples.sh nvcc|pytorch|nccl PROGRAMS PYTHONPATH
 # Each example checks its own results.
 . tests/support/suite.sh
 peer=$1
 programs=$2
-library=$3
+package=$3
 gpus=$(nvidia-smi --list-gpus 2>/dev/null | grep -c '^GPU')
 
 # What is missing, if anything.
 obstacle() {
     case $peer in
     nvcc) test -x "$programs/nvcc_heat" || echo "nvcc is not installed" ;;
-    pytorch) python3 -c 'import importlib.util as u; assert u.find_spec("torch")' 2>/dev/null ||
-        echo "PyTorch is not installed" ;;
+    pytorch) python3 -c 'import importlib.util as u; assert u.find_spec("torch") and u.find_spec("cffi")' 2>/dev/null ||
+        echo "PyTorch or cffi is not installed" ;;
     nccl) test -x "$programs/nccl_all_reduce" && command -v mpirun >/dev/null || echo "NCCL or MPI is not installed" ;;
     esac
     test "$gpus" != 0 || echo "no GPU"
@@ -27,7 +27,8 @@ run_nvcc() {
 }
 
 run_pytorch() {
-    within 60 python3 examples/pytorch/replay.py "$library"
+    export PYTHONPATH="$package${PYTHONPATH:+:$PYTHONPATH}"
+    within 60 python3 examples/pytorch/replay.py
 }
 
 run_nccl() {

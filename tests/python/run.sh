@@ -1,7 +1,8 @@
 #!/bin/sh
-# Runs a folder's tests with the first python3 on PATH that has cffi and pytest: run.sh FOLDER MODULE
+# Runs a folder's tests with the first python3 on PATH that has cffi and pytest: run.sh PYTHONPATH FOLDER MODULE
 # The suite is skipped if there is none, or if that one lacks the module.
-folder=$1 module=$2
+export PYTHONPATH="$1${PYTHONPATH:+:$PYTHONPATH}"
+folder=$2 module=$3
 
 has() {
     "$python" -c 'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))' "$@" 2>/dev/null

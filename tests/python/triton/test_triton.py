@@ -4,6 +4,8 @@ import pytest
 
 import reel
 
+if not reel.gpu_count():
+    pytest.skip("no GPU", allow_module_level=True)
 torch = pytest.importorskip("torch")
 triton = pytest.importorskip("triton")
 tl = triton.language
