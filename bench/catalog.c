@@ -134,6 +134,10 @@ struct workload *deep_decoder(void) {
     return decoder(576, 192, 1536, 30);
 }
 
+struct workload *large_decoder(void) {
+    return decoder(768, 256, 2048, 30);
+}
+
 static struct workload *wide_decoder(void) {
     return decoder(1536, 512, 4096, 8);
 }

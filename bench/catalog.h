@@ -26,6 +26,7 @@ extern const size_t CATALOG_COUNT;
 struct workload *chains(int ops, int blocks, int width);
 struct workload *small_decoder(void); /* of width 384 */
 struct workload *deep_decoder(void);  /* of width 576, with 450 ops */
+struct workload *large_decoder(void); /* of width 768, with 450 ops */
 /* One `mix` kernel, for stretch(). */
 struct workload *one_mix(int threads);
 /* The bytes of a decoder's matrices and norms, and 0 for any other workload. */

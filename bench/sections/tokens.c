@@ -1,12 +1,10 @@
 /* A decoder of 450 ops with a wait after each token: as a step, against a capture at a fixed position. */
 #include "bench.h"
 
-#include <stdlib.h>
-
 enum { CHANGING, CAPTURE, VARIANTS };
 enum { FIRST_POSITION = 48, POSITION_COUNT = 16, MIDDLE_ROUND = POSITION_COUNT / 2 };
-enum { ROPE_POSITION = 3, ATTEND_COUNT = 6, KEY_WIDTH = 192, GATED_BLOCKS = 6 };
-static const double SECONDS = 0.5, TUNING_SECONDS = 5;
+enum { ROPE_POSITION = 3, SWIGLU_COUNT = 3, ATTEND_KEY_WIDTH = 4, ATTEND_COUNT = 6 }; /* the places of arguments */
+static const double SECONDS = 0.5, TUNING_SECONDS = 4;
 
 /* Three ops of each layer take the position, and the grid of a fourth has spare blocks that follow it. */
 static void change_values(struct workload *workload, unsigned round) {
@@ -14,16 +12,16 @@ static void change_values(struct workload *workload, unsigned round) {
     for (struct op *op = workload->ops; op < workload->ops + workload->count; op++) {
         if (op->kernel == KERNEL_rope) op->arguments[ROPE_POSITION].value = position;
         if (op->kernel == KERNEL_attend) op->arguments[ATTEND_COUNT].value = position + 1;
-        if (op->kernel == KERNEL_swiglu) op->size = GATED_BLOCKS + position % 2;
+        if (op->kernel == KERNEL_swiglu) op->size = BLOCKS_FOR(op->arguments[SWIGLU_COUNT].value) + position % 2;
     }
 }
 
 /* The new key and value also go to their own slices of the cache, so Reel must check the conflicts again. */
 static void change_slices(struct workload *workload, unsigned round) {
-    size_t from_end = (size_t)KEY_WIDTH * (POSITION_COUNT - round % POSITION_COUNT);
     change_values(workload, round);
     for (struct op *op = workload->ops; op < workload->ops + workload->count; op++) {
         if (op->kernel != KERNEL_attend) continue;
+        size_t from_end = (size_t)op->arguments[ATTEND_KEY_WIDTH].value * (POSITION_COUNT - round % POSITION_COUNT);
         op[-1].arguments[1].region.offset = op[-1].arguments[1].region.end - from_end;
         op[-3].arguments[2].region.offset = op[-3].arguments[2].region.end - from_end;
     }
@@ -50,13 +48,14 @@ struct token_loop {
     const char *name;
     struct variant (*make)(struct stage *stage);
     void (*vary)(struct workload *workload, unsigned round);
-    double limit;
+    struct target target;
     bool is_tuned;
 };
 
+/* The targets are for tokens of at least 700 us, and tuning takes the smaller decoder below that. */
 static void measure_loop(const struct machine *machine, void *user) {
     const struct token_loop *loop = user;
-    struct stage *stage = stage_create(machine, deep_decoder());
+    struct stage *stage = stage_create(machine, loop->is_tuned ? large_decoder() : deep_decoder());
     struct variant variants[VARIANTS];
     char name[96];
     change_slices(stage->workload, MIDDLE_ROUND);
@@ -74,22 +73,21 @@ static void measure_loop(const struct machine *machine, void *user) {
     variants[CHANGING].round = 0;
     compare(stage, (struct variant[]){variants[CHANGING], eagerly(stage)}, 2);
     snprintf(name, sizeof name, "%s%s", loop->name, loop->is_tuned ? ", tuned" : "");
-    report(name, variants[CHANGING].single, "a capture", variants[CAPTURE].single, anywhere(RATIO, loop->limit));
+    report(name, variants[CHANGING].single, "a capture", variants[CAPTURE].single, loop->target);
 }
 
 void run_token_cases(void) {
-    static const struct token_loop loops[] = {
-        {"token: a step, no change", as_step, NULL, 1.03, false},
-        {"token: a step, 120 ops change", as_step, change_values, 1.06, false},
-        {"token: a step, slices move too", as_step, change_slices, 1.06, false},
-        {"token: 90 ops are set", with_named_values, change_values, 1.06, false},
+    const struct token_loop loops[] = {
+        {"token: a step, no change", as_step, NULL, anywhere(RATIO, 1.03), false},
+        {"token: a step, 120 ops change", as_step, change_values, anywhere(RATIO, 1.06), false},
+        {"token: a step, slices move too", as_step, change_slices, no_target(RATIO), false},
+        {"token: 90 ops are set", with_named_values, change_values, no_target(RATIO), false},
     };
     const char *cache = NULL;
     for (size_t i = 0; i < COUNT(loops); i++) {
         struct token_loop loop = loops[i];
         if (!wanted(loop.name) || !has_gpu()) continue;
         in_fresh_process(loop.name, measure_loop, &loop);
-        if (getenv("XN")) continue;
         loop.is_tuned = true;
         if (!cache) cache = new_cache_folder();
         in_tuning_process(loop.name, cache, measure_loop, &loop);

@@ -247,12 +247,13 @@ class Device(Ops):
             yield
 
     def import_graph(
-        self, native: Any, *, images: Sequence[Any] = (), accesses: _importing.Accesses | None = None, plan: int = 0
+        self, native: Any, *, images: _importing.Images = (), accesses: _importing.Accesses | None = None, plan: int = 0
     ) -> Graph:
         """Makes a graph with the effect of one of CuPy or cuda.core, or of a CUgraph given as an int.
 
         Its memory and modules stay yours to keep alive. `images` are the PTX or fatbins of its kernels, or CuPy's
-        RawKernels. `accesses` gives, for a kernel's CUgraphNode, each (address, size, writes) that it touches.
+        RawKernels; in a dict, each stands under a CUfunction that was made from it. `accesses` gives, for a kernel's
+        CUgraphNode, each (address, size, writes) that it touches.
         """
         return _importing.import_graph(self, native, images, accesses or {}, plan)
 

@@ -14,6 +14,7 @@ from ._waiting import interruptible
 if TYPE_CHECKING:
     from ._device import Device
 
+Images = Sequence[Any] | Mapping[int, Any]
 Accesses = Mapping[int, Sequence[tuple[int, int, bool]]]
 
 
@@ -53,20 +54,21 @@ def bytes_of_image(image: Any, device: Device) -> bytes:
     return bytes(image)
 
 
-def import_graph(device: Device, graph: Any, images: Sequence[Any], accesses: Accesses, plan: int) -> Graph:
+def import_graph(device: Device, graph: Any, images: Images, accesses: Accesses, plan: int) -> Graph:
     native = native_of(graph)
     plan = integer(plan, "the plan", 0, 2**32 - 1)
     if isinstance(images, (str, bytes)):
         raise ArgumentError("images must be a list of images, but is one image")
-    codes = dict.fromkeys(bytes_of_image(image, device) for image in images)
+    pairs = images.items() if isinstance(images, Mapping) else ((0, image) for image in images)
+    codes = dict.fromkeys((function, bytes_of_image(image, device)) for function, image in pairs)
     lists = {
         node: ffi.new("reel_access[]", [(pointer(address), size, bool(writes)) for address, size, writes in touched])
         for node, touched in accesses.items()
     }
 
     def run() -> Graph:
-        views = [ffi.from_buffer(code) for code in codes if code]
-        image_list = ffi.new("reel_image[]", [(view, len(view)) for view in views])
+        views = [(ffi.from_buffer(code), len(code), pointer(function)) for function, code in codes if code]
+        image_list = ffi.new("reel_image[]", views)
         nodes = ffi.new("reel_node_accesses[]", [(pointer(node), one, len(one)) for node, one in lists.items()])
         fields = {"plan": plan, "images": image_list, "image_count": len(views)}
         options = ffi.new("reel_import_options *", {**fields, "nodes": nodes, "node_count": len(nodes)})

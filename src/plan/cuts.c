@@ -5,8 +5,11 @@
 #include "plan/conflicts.h"
 #include "plan/cost.h"
 
-enum { FIRST_PART_OPS = 16, FEWEST_LAST_OPS = 64 };
-static const double GROWTH = 2.5; /* of the ops before a cut, from one cut to the next */
+enum {
+    FIRST_PART_OPS = 8,
+    GROWTH = 3, /* of the ops before a cut, from one cut to the next */
+    FEWEST_LAST_OPS = 64,
+};
 
 struct paths {
     double own;        /* the op's time */
@@ -59,8 +62,7 @@ static reel_status find_from(const struct op *ops, const struct conflicts *confl
 }
 
 reel_status rl_find_cut(const struct op *ops, size_t count, size_t before, const struct traits *traits, size_t *out) {
-    size_t first = before ? (size_t)((double)before * (GROWTH - 1)) : FIRST_PART_OPS;
-    if (getenv("XG")) first = before ? (size_t)((double)before * (atof(getenv("XG")) - 1)) : (size_t)atoi(getenv("XF"));
+    size_t first = before ? before * (GROWTH - 1) : FIRST_PART_OPS;
     struct conflicts conflicts;
     *out = 0;
     if (before + count < FEWEST_OPS_TO_CUT || first + FEWEST_LAST_OPS > count) return REEL_OK;

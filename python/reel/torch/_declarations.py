@@ -15,8 +15,8 @@ LOWEST_ADDRESS, HIGHEST_ADDRESS = 1 << 32, 1 << 57
 
 
 class Declarations(NamedTuple):
-    accesses: dict[int, list[Access]]  # by node
     images: dict[int, bytes]  # by function
+    accesses: dict[int, list[Access]]  # by node
 
 
 def nodes_between(predecessors: Mapping[int, list[int]], before: frozenset[int], after: frozenset[int]) -> set[int]:

@@ -8,8 +8,10 @@ from typing import Any
 
 import torch
 
-from .._device import Device, Graph, Stream
+from .._device import Device
+from .._graph import Graph
 from .._native import Error, ffi, lib, result
+from .._stream import Stream
 from . import _driver
 from ._declarations import Declarations, declare
 from ._memory import Snapshot
@@ -28,6 +30,10 @@ def device_at(index: int) -> Device:
 @functools.cache
 def stream_at(index: int, native: int) -> Stream:
     return device_at(index).wrap_stream(native)
+
+
+def as_captured(cause: str) -> str:
+    return f"It runs as torch captured it, because {cause}.\n"
 
 
 class Faults:
@@ -69,7 +75,7 @@ class CUDAGraph(torch.cuda.CUDAGraph):
     def capture_begin(self, *args: Any, **kwargs: Any) -> None:
         super().capture_begin(*args, **kwargs)
         self._device_index = torch.cuda.current_device()
-        self._notes = "It runs as torch captured it, because keep_graph or the debug mode is on.\n"
+        self._notes = as_captured("keep_graph or the debug mode is on")
         if not self._is_users:
             self._reel_tracker = Tracker(self._device_index, self._hold_bytes)
             self._reel_tracker.start()
@@ -92,21 +98,24 @@ class CUDAGraph(torch.cuda.CUDAGraph):
     def _import(self, tracker: Tracker, snapshot: Snapshot | None) -> str:
         """Says what became of the graph."""
         native = super().raw_cuda_graph()
-        if len(_driver.nodes_of(native)) < FEWEST_NODES:
-            return f"It runs as torch captured it, because it has fewer than {FEWEST_NODES} nodes.\n"
+        nodes = _driver.nodes_of(native)
+        if len(nodes) < FEWEST_NODES:
+            return as_captured(f"it has fewer than {FEWEST_NODES} nodes")
         if not _driver.can_be_cloned(native):
-            return "It runs as torch captured it, because it has conditional or allocation nodes.\n"
-        declared = tracker.attempt(lambda: declare(native, tracker.calls, snapshot)) or Declarations({}, {})
+            return as_captured("it has conditional or allocation nodes")
+        images, accesses = tracker.attempt(lambda: declare(native, tracker.calls, snapshot)) or Declarations({}, {})
         try:
-            self._imported = device_at(self._device_index).import_graph(
-                native, images=declared.images, accesses=declared.accesses
-            )
+            imported = device_at(self._device_index).import_graph(native, images=images, accesses=accesses)
         except Error as error:
             tracker.faults.append(str(error))
-            return f"It runs as torch captured it, because the import failed: {error}\n"
+            return as_captured(f"the import failed: {error}")
+        notes = f"Kernels whose accesses torch's ops told: {len(accesses)}.\n"
+        notes += "" if snapshot else "The allocator's history of the capture is not whole.\n"
+        if imported.info().lanes == 1 and not imported.info().early_starts and all(map(_driver.is_kernel, nodes)):
+            return as_captured("Reel found nothing to gain") + notes + imported.explain()
         _driver.destroy_nodes(native)
-        notes = f"Kernels whose accesses torch's ops told: {len(declared.accesses)}.\n"
-        return notes if snapshot else notes + "The allocator's history of the capture is not whole.\n"
+        self._imported = imported
+        return notes
 
     def replay(self) -> None:
         """torch's own replay runs no node by now, but it advances the generators."""
@@ -124,14 +133,11 @@ class CUDAGraph(torch.cuda.CUDAGraph):
     def explain(self) -> str:
         """What Reel did to the graph, what it left alone and why, and the memory that this took."""
         plan = self._imported.explain() if self._imported else ""
-        return f"{self._notes}Extra memory: at most {self.held_bytes / 2**20:.1f} MiB of tensors.\n{plan}"
+        return f"Extra memory: at most {self.held_bytes / 2**20:.1f} MiB of tensors.\n{self._notes}{plan}"
 
     def is_tuning(self) -> bool:
         """Whether further replays may still find a faster plan."""
-        if not self._imported:
-            return False
-        tuning = result("reel_tuning", lib.reel_graph_get_tuning, self._imported._handle)
-        return bool(tuning.state != lib.REEL_TUNING_SETTLED)
+        return self._imported is not None and self._imported.tuning().state != "settled"
 
     def enable_debug_mode(self) -> None:
         self._is_users = True

@@ -21,12 +21,23 @@ reel_status rl_watch_copy(const struct op_watch *watch, const struct op *ops, st
     return REEL_OK;
 }
 
+static bool may_have_other_pointers(const struct op *first, const struct op *op) {
+    for (uint32_t i = 0; op->kernel && i < op->kernel->parameter_count; i++) {
+        const struct parameter *parameter = &op->kernel->parameters[i];
+        if (parameter->size >= sizeof(void *) && memcmp((char *)first->bytes + parameter->offset,
+                                                        (char *)op->bytes + parameter->offset, parameter->size) != 0)
+            return true;
+    }
+    return false;
+}
+
 void rl_watch_note(struct op_watch *watch, size_t index, const struct op *op) {
     const struct op *first = &watch->first.ops.items[index];
     struct op_history *history = &watch->histories[index];
     const reel_shape *a = &first->shape, *b = &op->shape;
     const unsigned char *old = first->bytes, *now = op->bytes;
     history->has_changed |= !rl_same_arguments(first, op);
+    history->may_have_moved |= may_have_other_pointers(first, op);
     history->has_changed_form |= memcmp(a->block, b->block, sizeof a->block) != 0 || a->shared_bytes != b->shared_bytes;
     history->has_changed_depth |= a->grid[1] != b->grid[1] || a->grid[2] != b->grid[2];
     for (uint32_t i = 0; i < op->byte_count; i++) watch->changed_bytes[history->first_byte + i] |= old[i] != now[i];

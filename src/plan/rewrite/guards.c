@@ -22,7 +22,7 @@ bool rl_rewriting_holds(struct rewriting *rewriting, const struct op *ops, const
                         const struct allocation_finder *finder, struct op_history *histories) {
     for (const uint32_t *op = changed; op < changed + count; op++) {
         struct origin *origin = &rewriting->origins[*op];
-        if (origin->is_prefetched && histories[*op].has_changed) return false;
+        if (origin->is_prefetched && histories[*op].may_have_moved) return false;
         if (origin->stage && !rl_stage_fits(origin->stage, &ops[*op])) return false;
         if (fused_strand_of(rewriting, *op) && rl_find_touches(&ops[*op], finder, &origin->touches) != REEL_OK)
             return false;

@@ -1,6 +1,6 @@
 /* Lists the bytes that the nodes are the first to touch, in the order in which they read them. Each group then asks for
  * the next of those bytes that nobody has asked for, up to a distance ahead of its own. L2 is coherent, so it does no
- * harm if an op writes them in between. */
+ * harm if an op writes them in between, nor if a new count or grid makes an op read other bytes of its buffers. */
 #include "plan/rewrite/rewriting.h"
 
 #include "base/intervals.h"
@@ -35,7 +35,7 @@ static reel_status note_extent(struct prefetcher *self, uint32_t op, const struc
     if (begin >= extent->end || self->used == MOST_RANGES) return REEL_OK;
     rl_intervals_insert(&self->touched, &self->room[self->used++], extent->begin, extent->end);
     begin -= begin % LINE_BYTES;
-    bool is_steady = !self->input->histories[op].has_changed;
+    bool is_steady = !self->input->histories[op].may_have_moved;
     return extent->use & PTX_READS && is_steady ? PUSH(self->cold, (struct cold_range){begin, extent->end - begin, op})
                                                 : REEL_OK;
 }

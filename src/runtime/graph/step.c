@@ -116,6 +116,7 @@ static UNLOCKS reel_status finish(struct stream *stream) {
     failure.status = REEL_OK;
     rl_keep_failure(&failure, rl_take_failure(&steps->recorder.failure));
     stream->recorder = NULL;
+    if (steps->ops_in_heads) rl_count_round(&steps->parts);
     for (struct ticket *ticket = stream->timeline->first_ticket; ticket; ticket = ticket->next)
         if (ticket->launch && !((struct batch *)ticket)->end_failure) ((struct batch *)ticket)->end_failure = &failure;
     rl_await_queued(stream->timeline, steps->latest_batch);

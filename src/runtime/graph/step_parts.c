@@ -4,17 +4,22 @@
 #include "ir/compare.h"
 #include "plan/cuts.h"
 
-enum { MAX_REMEMBERED = 4096 };
+enum { MAX_REMEMBERED = 4096, CACHED_BYTES_FOR_AN_OP = 4096 };
 
 bool rl_is_head(const struct step_parts *parts, struct step_part part) {
     return rl_map_find(&parts->heads, part.hash);
+}
+
+/* The parts of a step that is too large to keep would each be kept, and evict all other graphs. */
+static bool fits_cache(const struct step_parts *parts, size_t ops) {
+    return ops <= parts->cache.byte_limit / CACHED_BYTES_FOR_AN_OP;
 }
 
 /* A lack of memory costs only the cut. The two maps are forgotten together, so that each cut has its head. */
 static size_t find_cut(struct step_parts *parts, struct step_part part, const struct op *ops, size_t count) {
     const struct map_entry *known = rl_map_find(&parts->cuts, part.hash);
     size_t cut = 0;
-    if (part.before + count < FEWEST_OPS_TO_CUT) return 0;
+    if (part.before + count < FEWEST_OPS_TO_CUT || !fits_cache(parts, part.before + count)) return 0;
     if (known) return known->value < count ? known->value : 0;
     if (parts->cuts.count >= MAX_REMEMBERED) {
         rl_map_free(&parts->cuts);
@@ -27,15 +32,18 @@ static size_t find_cut(struct step_parts *parts, struct step_part part, const st
     return cut;
 }
 
+void rl_count_round(struct step_parts *parts) {
+    struct device *device = parts->cache.timeline->object.device;
+    if (!device->checking) *(parts->has_missed ? &device->counters.step_misses : &device->counters.step_hits) += 1;
+    parts->has_missed = false;
+}
+
 static UNLOCKS reel_status run(struct step_parts *parts, struct ticket *ticket, const struct op *ops, size_t count,
                                bool is_head) {
-    struct counters *counters = &ticket->timeline->object.device->counters;
     bool is_hit = false;
     reel_status status = rl_step_cache_run(&parts->cache, ticket, ops, count, &is_hit);
     parts->has_missed |= !is_hit;
-    if (is_head || ticket->timeline->object.device->checking) return status;
-    *(parts->has_missed ? &counters->step_misses : &counters->step_hits) += 1;
-    parts->has_missed = false;
+    if (!is_head) rl_count_round(parts);
     return status;
 }
 

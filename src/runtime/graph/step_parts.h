@@ -2,8 +2,8 @@
  * Its first round shows where it can be cut. In later rounds, each part but the last is a *head*, which is launched as
  * soon as its last op has been recorded:
  *
- *     Host    record 16, launch | record 24, launch | record 60, launch | record the rest, launch
- *     Device                    | 16 ops            | 24 ops            | 60 ops                  | the rest
+ *     Host    record 8, launch | record 16, launch | record 48, launch | record the rest, launch
+ *     Device                   | 8 ops             | 16 ops            | 48 ops                  | the rest
  *
  * Parts are known by hashes of their structure and place, so different steps can take turns on one stream. A cut is
  * never wrong, since the parts run in order. */
@@ -33,6 +33,8 @@ bool rl_is_head(const struct step_parts *parts, struct step_part part);
 /* Queues the part's ops, in the turn of a ticket that has claimed what they use. */
 UNLOCKS reel_status rl_run_part(struct step_parts *parts, struct ticket *ticket, struct step_part part,
                                 const struct recording *recording);
+/* Counts a hit or a miss. A part that is no head does so itself. */
+void rl_count_round(struct step_parts *parts);
 void rl_step_parts_free(struct step_parts *parts);
 
 #endif

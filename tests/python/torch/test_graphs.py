@@ -110,7 +110,7 @@ def test_a_kernel_of_other_code_keeps_its_place():
 
     def step():
         source.copy_(chain(x, 16))
-        with cupy.cuda.ExternalStream(torch.cuda.current_stream().cuda_stream):
+        with cupy.cuda.Stream.from_external(torch.cuda.current_stream()):
             hidden((1,), (64,), (cupy.uint64(table.data_ptr()),))
         return target * 2
 
@@ -221,17 +221,18 @@ def test_a_graph_can_be_reset_and_captured_again():
     with pytest.raises(RuntimeError):
         graph.replay()
     with reel.torch.graph(graph):
-        y = chain(x, 20)
+        y = branches(x * 2)
     graph.replay()
-    assert torch.equal(y, chain(x, 20))
+    assert torch.equal(y, branches(x * 2))
 
 
-def test_a_kept_graph_and_a_tiny_one_run_as_captured():
+def test_a_kept_graph_a_tiny_one_and_a_mere_line_run_as_captured():
     x = random(64)
     kept = same_bits(lambda: branches(x), [x], keep_graph=True)
     assert "keep_graph" in kept.explain()
     assert len(_graph._driver.nodes_of(kept.raw_cuda_graph())) == 18
     assert "fewer than" in same_bits(x.sin, [x]).explain()
+    assert "nothing to gain" in same_bits(lambda: chain(x, 16), [x]).explain()
 
 
 @pytest.mark.parametrize(("entries", "kernels"), [(10000, 18), (5, 0)])
