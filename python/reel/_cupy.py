@@ -43,10 +43,14 @@ def ptx_of(raw: Any, device: Device) -> bytes | None:
     return ptx.encode() if isinstance(ptx, str) else bytes(ptx)
 
 
+def function_of(raw: Any, device: Device) -> Any:
+    with sys.modules["cupy"].cuda.Device(device._hardware.ordinal):
+        return raw.kernel
+
+
 class Function(Owner):
     def __init__(self, device: Device, raw: Any) -> None:
-        with sys.modules["cupy"].cuda.Device(device._hardware.ordinal):
-            self.original = raw.kernel
+        self.original = function_of(raw, device)
         self._handle = result("reel_kernel", lib.reel_kernel_wrap, device._handle, pointer(self.original.ptr))
 
 

@@ -16,6 +16,7 @@ from ._buffer import Buffer, Memory, own_buffer, set_label, wrap_afresh
 from ._context import Capture, Needs, Step, ending
 from ._frameworks import before_torch_ops, streams_in_use
 from ._graph import Graph
+from ._importing import Accesses, Images
 from ._kernel import Module
 from ._native import ArgumentError, Error, c_text, check, ffi, integer, kind_of, lib, result, text_of, text_result
 from ._ops import Ops
@@ -247,12 +248,13 @@ class Device(Ops):
             yield
 
     def import_graph(
-        self, native: Any, *, images: Sequence[Any] = (), accesses: _importing.Accesses | None = None, plan: int = 0
+        self, native: Any, *, images: Images = (), accesses: Accesses | None = None, plan: int = 0
     ) -> Graph:
         """Makes a graph with the effect of one of CuPy or cuda.core, or of a CUgraph given as an int.
 
         Its memory and modules stay yours to keep alive. `images` are the PTX or fatbins of its kernels, or CuPy's
-        RawKernels. `accesses` gives, for a kernel's CUgraphNode, each (address, size, writes) that it touches.
+        RawKernels, or a mapping to each from a CUfunction that was made of it. `accesses` gives, for a kernel's
+        CUgraphNode, each (address, size, writes) that it touches.
         """
         return _importing.import_graph(self, native, images, accesses or {}, plan)
 

@@ -14,6 +14,7 @@ from ._waiting import interruptible
 if TYPE_CHECKING:
     from ._device import Device
 
+Images = Sequence[Any] | Mapping[int, Any]
 Accesses = Mapping[int, Sequence[tuple[int, int, bool]]]
 
 
@@ -43,30 +44,29 @@ def native_of(graph: Any) -> int:
     return integer(graph, "the graph")
 
 
-def bytes_of_image(image: Any, device: Device) -> bytes:
+def read_image(function: int, image: Any, device: Device) -> tuple[int, bytes | None]:
     if is_instance(image, "cupy", "RawKernel"):
-        return _cupy.ptx_of(image, device) or b""
-    if isinstance(image, str):
-        return image.encode()
-    if not isinstance(image, (bytes, bytearray, memoryview)):
+        return _cupy.function_of(image, device).ptr, _cupy.ptx_of(image, device)
+    if not isinstance(image, (str, bytes, bytearray, memoryview)):
         raise ArgumentError(f"an image must be PTX, a fatbin or a RawKernel of CuPy, but is {kind_of(image)}")
-    return bytes(image)
+    return function, image.encode() if isinstance(image, str) else bytes(image)
 
 
-def import_graph(device: Device, graph: Any, images: Sequence[Any], accesses: Accesses, plan: int) -> Graph:
+def import_graph(device: Device, graph: Any, images: Images, accesses: Accesses, plan: int) -> Graph:
     native = native_of(graph)
     plan = integer(plan, "the plan", 0, 2**32 - 1)
     if isinstance(images, (str, bytes)):
         raise ArgumentError("images must be a list of images, but is one image")
-    codes = dict.fromkeys(bytes_of_image(image, device) for image in images)
+    pairs = images.items() if isinstance(images, Mapping) else [(0, image) for image in images]
+    codes = [read_image(function, image, device) for function, image in pairs]
     lists = {
         node: ffi.new("reel_access[]", [(pointer(address), size, bool(writes)) for address, size, writes in touched])
         for node, touched in accesses.items()
     }
 
     def run() -> Graph:
-        views = [ffi.from_buffer(code) for code in codes if code]
-        image_list = ffi.new("reel_image[]", [(view, len(view)) for view in views])
+        views = [(ffi.from_buffer(code), pointer(function)) for function, code in codes if code is not None]
+        image_list = ffi.new("reel_image[]", [(view, len(view), function) for view, function in views])
         nodes = ffi.new("reel_node_accesses[]", [(pointer(node), one, len(one)) for node, one in lists.items()])
         fields = {"plan": plan, "images": image_list, "image_count": len(views)}
         options = ffi.new("reel_import_options *", {**fields, "nodes": nodes, "node_count": len(nodes)})

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 from ._device import Device
 from ._foreign import CupyKernel, ForeignKernel, default_device
 from ._frameworks import is_instance
 from ._graph import Graph
-from ._importing import Accesses, native_of
+from ._importing import Accesses, Images, native_of
 from ._native import ArgumentError, kind_of
 from ._numba import NumbaKernel
 from ._triton import TritonKernel
@@ -33,7 +32,7 @@ def kernel(original: Any, *, device: Device | None = None) -> ForeignKernel:
     )
 
 
-def import_graph(native: Any, *, images: Sequence[Any] = (), accesses: Accesses | None = None, plan: int = 0) -> Graph:
+def import_graph(native: Any, *, images: Images = (), accesses: Accesses | None = None, plan: int = 0) -> Graph:
     """Device.import_graph on the latest GPU device that was opened, or on a new one. `graph.device` says which."""
     native_of(native)  # a wrong argument should not open a device
     ordinal = sys.modules["cupy"].cuda.runtime.getDevice() if is_instance(native, "cupy.cuda", "Graph") else None

@@ -22,6 +22,8 @@ process: Any = ffi.dlopen(None)
 class Error(RuntimeError):
     """A failure. `status` is the name of the C interface's status, as in "REEL_INVALID"."""
 
+    __module__ = "reel"
+
     def __init__(self, message: str, status: str = "REEL_INVALID") -> None:
         super().__init__(message)
         self.status = status
@@ -29,6 +31,8 @@ class Error(RuntimeError):
 
 class ArgumentError(Error, TypeError, ValueError):
     """An argument that the call cannot take. The message names it, and nothing was queued."""
+
+    __module__ = "reel"
 
 
 def text_of(characters: Any) -> str:

@@ -87,6 +87,8 @@ def take_apart(kernel: Any) -> tuple[Any, Any]:
     """The function under its decorators, and a copy of those that shares their choices and launches nothing."""
     if isinstance(kernel, sys.modules["triton"].JITFunction):
         return kernel, Options()
+    if not hasattr(kernel, "fn"):
+        raise ArgumentError("the kernel is not compiled, as under TRITON_INTERPRET", "REEL_UNSUPPORTED")
     if any(config.pre_hook for config in getattr(kernel, "configs", ())):
         raise ArgumentError("the kernel has a pre_hook, whose work Reel cannot record", "REEL_UNSUPPORTED")
     decorator = copy.copy(kernel)
@@ -104,6 +106,9 @@ class TritonKernel(ForeignKernel):
 
     def __getitem__(self, grid: Any) -> Callable[..., None]:
         return lambda *arguments, **keywords: self._launch_grid(grid, arguments, keywords)
+
+    def _launch(self, shape: Any, stream: Any, /, *arguments: Any) -> None:
+        raise ArgumentError("Triton chooses the block, so its kernel is launched as kernel[grid](...)")
 
     def _role(self, name: str) -> str:
         return f'argument {self._function.arg_names.index(name) + 1} ({name}) of kernel "{self._function.__name__}"'

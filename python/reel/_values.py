@@ -37,7 +37,7 @@ class Parameter:
         return low, 1 if self.kind == "bool" else count // 2 - 1 if self.kind == "signed" else count - 1
 
     @functools.cached_property
-    def usual(self) -> tuple[type | None, float, float, Any]:
+    def usual(self) -> tuple[Any, Any, Any, Any]:
         """The type and the range of the values that a function of the C interface takes as they are."""
         if self.kind == "float" and self.size >= 4:
             return float, -3e38, 3e38, lib.reel_f32 if self.size == 4 else lib.reel_f64

@@ -108,7 +108,7 @@ def test_a_step_with_a_foreign_stream_becomes_a_graph(other):
 
 
 def build_chain(device, arrays):
-    """A CUgraph that adds 1 to each array in turn, and its nodes."""
+    """A CUgraph that adds 1 to each array in turn, its nodes and their CUfunction."""
     driver, module, function, graph = ctypes.CDLL(STANDIN), ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
     reel._native.check(reel._native.lib.reel_device_make_current(device._handle))
     assert driver.cuModuleLoadData(ctypes.byref(module), PTX.read_bytes()) == 0
@@ -122,17 +122,18 @@ def build_chain(device, arrays):
         after, count = ctypes.byref(ctypes.c_void_p(node.value)), ctypes.c_size_t(len(nodes[-1:]))
         assert driver.cuGraphAddKernelNode(ctypes.byref(node), graph, after, count, launch) == 0
         nodes.append(node.value)
-    return graph.value, nodes
+    return graph.value, nodes, function.value
 
 
 def test_a_raw_graph_is_imported_with_images_and_accesses(gpu):
     arrays = [Array(gpu, 0), Array(gpu, 100)]
-    native, nodes = build_chain(gpu, arrays * 20)
+    native, nodes, function = build_chain(gpu, arrays * 20)
     accesses = {node: [(array.memory.address, 4, True)] for node, array in zip(nodes, arrays * 20, strict=True)}
     plain, declared = gpu.import_graph(native), gpu.import_graph(native, accesses=accesses)
     with_code = gpu.import_graph(native, images=[PTX.read_bytes()])
     assert (plain.info().lanes, declared.info().lanes) == (1, 2)
     assert with_code.info().early_starts > plain.info().early_starts == 0, with_code.explain()
+    assert gpu.import_graph(native, images={function: PTX.read_text()}).info() == with_code.info()
     plain.launch()
     declared.launch(gpu.wrap_stream(0))
     with gpu.step():
