@@ -20,8 +20,8 @@ demo: configure
 	@$(BUILD)/bin/spectrogram --settle --picture $(BUILD)/spectrogram.png $${WAV:+"$$WAV"}
 
 bench: configure
-	@$(COMPILE) --target bench_all
-	@$(BUILD)/bin/bench $(ONLY)
+	@$(COMPILE) --target bench_all reel_python
+	@bench/run.sh $(BUILD) $(ONLY)
 
 clean:
 	rm -rf $(BUILD)

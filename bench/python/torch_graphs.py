@@ -126,6 +126,7 @@ def run_row(name: str, all_built: Any, gpu: Any) -> tuple[str, bool]:
     try:
         torch.manual_seed(0)
         torch.set_num_threads(1)
+        os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "3")
         with torch.device("cuda"):
             workload = ROWS[name].make(ROWS[name].compiler)
         for _ in range(3):
@@ -138,10 +139,9 @@ def run_row(name: str, all_built: Any, gpu: Any) -> tuple[str, bool]:
 
 
 def main() -> int:
-    names = [name for name in ROWS if any(word in f"PyTorch {name}" for word in sys.argv[1:] or [""])]
-    if not names or not torch.cuda.is_available():
-        print("The PyTorch rows need a GPU." if names else "", end="\n" if names else "")
-        return 0
+    names = [name for name in ROWS if any(word in name for word in sys.argv[1:] or [""])]
+    if not names:
+        sys.exit(f"no row has any of these words: {', '.join(ROWS)}")
     print(f"PyTorch {torch.__version__}, us a replay; the speed is also given with a wait after each")
     print(f"{'':33}|   torch |    Reel | speed | least | waited |   MiB | capture s |", flush=True)
     context, met = multiprocessing.get_context("spawn"), 0

@@ -63,7 +63,7 @@ class CUDAGraph(torch.cuda.CUDAGraph):
     def __init__(self, keep_graph: bool = False, *, hold_bytes: int = HOLD_BYTES, **options: Any) -> None:
         if hold_bytes < 0:
             raise ValueError(f"hold_bytes must not be negative, but is {hold_bytes}")
-        super().__init__(True, **options)
+        super().__init__(True, **options)  # type: ignore[call-arg]
         self.held_bytes = 0
         self._hold_bytes = hold_bytes
         self._is_users = keep_graph
