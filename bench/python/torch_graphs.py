@@ -15,10 +15,11 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
-import reel.torch
 import torch
 import workloads
 from workloads import Compiler, Workload
+
+import reel.torch
 
 ROUNDS, ROUND_SECONDS, COMPARED_REPLAYS, MOST_TUNING_SECONDS = 9, 0.01, 200, 20
 

@@ -2,8 +2,9 @@
 
 import re
 
-import reel.torch
 import torch
+
+import reel.torch
 
 
 def capture(module, step, **options):

@@ -3,9 +3,10 @@
 import contextlib
 
 import torch
-from reel.torch import _ops
 from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from reel.torch import _ops
 
 
 def run_pointwise(device):

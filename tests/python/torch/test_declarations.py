@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+
 from reel.torch import _declarations, _driver, _memory, _triton
 from reel.torch._declarations import accesses_of, nodes_between
 from reel.torch._memory import Counts, Snapshot

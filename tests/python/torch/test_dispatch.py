@@ -5,10 +5,11 @@ import threading
 
 import pytest
 import torch
-from reel.torch import _ops
-from reel.torch._dispatch import listening_to_ops
 from torch.autograd import forward_ad
 from torch.utils._python_dispatch import TorchDispatchMode
+
+from reel.torch import _ops
+from reel.torch._dispatch import listening_to_ops
 
 from . import samples
 

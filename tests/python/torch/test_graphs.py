@@ -1,10 +1,11 @@
 """reel.torch on a GPU: what it gains, and the hazards of torch's graphs."""
 
 import pytest
-import reel.torch
 import torch
-from reel.torch import _graph
 from torch.nn import functional as F
+
+import reel.torch
+from reel.torch import _graph
 
 from .replaying import capture, declared, early_starts, lanes, same_bits
 

@@ -1,6 +1,7 @@
 """The accesses that are noted for torch's ops are true."""
 
 import torch
+
 from reel.torch import _ops
 from reel.torch._dispatch import listening_to_ops
 from reel.torch._usage import Access
