@@ -32,7 +32,8 @@ reel_status reel_module_load(reel_device device, const void *image, size_t size,
 reel_status reel_module_open(reel_device device, const char *path, const reel_compile_options *options,
                              reel_module *out);
 
-/* Finds a kernel by its symbol, its name as listed, or a plain name that only it fits. REEL_NOT_FOUND lists them. */
+/* Finds a kernel by its symbol, by its name with template arguments, or by a plain name that only it fits.
+ * REEL_NOT_FOUND lists them. */
 reel_status reel_module_get_kernel(reel_module module, const char *name, reel_kernel *out);
 /* A __device__ or __constant__ variable, as a buffer whose ops are ordered with the kernels that use it. */
 reel_status reel_module_get_variable(reel_module module, const char *name, reel_buffer *out);

@@ -1,6 +1,8 @@
 /* Finds a program's kernels and variables by the names that people write. */
 #include "ir/kernel.h"
 
+#include "base/demangle.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 enum { NAMES_IN_A_MESSAGE = 32 };
@@ -45,15 +47,28 @@ static const char *name_at(struct symbols names, size_t index, const char **out_
     return names.of_kernels ? program->kernels[index]->name : program->variables[index].name;
 }
 
+char *rl_readable_name(const char *name, const char *symbol) {
+    if (strchr(name, '<')) return rl_copy_text(name, strlen(name));
+    char *instance = rl_instance_name(symbol);
+    if (!instance || strchr(instance, '<')) return instance;
+    free(instance);
+    return rl_copy_text(name, strlen(name));
+}
+
+/* Only its symbol tells apart an overload, or an instance whose arguments have no names. */
+static void list_name(struct text *list, const char *name, const char *symbol, bool with_symbol) {
+    char *readable = rl_readable_name(name, symbol);
+    rl_text_print(list, "%s%s", list->bytes.count ? ", " : "", readable ? readable : name);
+    if (with_symbol && strcmp(name, symbol) != 0) rl_text_print(list, " (%s)", symbol);
+    free(readable);
+}
+
 static reel_status no_single_match(struct symbols names, const char *wanted, size_t matches) {
     const char *kind = names.of_kernels ? "kernel" : "variable", *symbol;
-    /* Only its symbol tells apart an overload, or an instance of a template that was not listed. */
-    bool with_symbols = matches || strchr(wanted, '<');
     struct text list = {0};
     for (size_t i = 0; i < MIN(name_count(names), (size_t)NAMES_IN_A_MESSAGE); i++) {
         const char *name = name_at(names, i, &symbol);
-        rl_text_print(&list, "%s%s", i ? ", " : "", name);
-        if (with_symbols && strcmp(name, symbol) != 0) rl_text_print(&list, " (%s)", symbol);
+        list_name(&list, name, symbol, matches || strchr(wanted, '<'));
     }
     if (name_count(names) > NAMES_IN_A_MESSAGE)
         rl_text_print(&list, " and %zu more", name_count(names) - NAMES_IN_A_MESSAGE);
@@ -67,6 +82,37 @@ static reel_status no_single_match(struct symbols names, const char *wanted, siz
     return REEL_NOT_FOUND;
 }
 
+static reel_status liken_instance(const char *spelling, const char *symbol, enum likeness *out) {
+    char *instance = rl_instance_name(symbol), *name = instance ? rl_normal_spelling(instance) : NULL;
+    free(instance);
+    if (!name) return FAIL(REEL_OUT_OF_MEMORY, "the host has no memory for a name");
+    *out = rl_spellings_match(spelling, name, false)  ? SAME_NAME
+           : rl_spellings_match(spelling, name, true) ? SAME_LAST_PART
+                                                      : UNLIKE;
+    free(name);
+    return REEL_OK;
+}
+
+/* Goes by the template arguments that the symbols hold. A kernel that was listed twice is still one. */
+static reel_status find_instance(struct symbols names, const char *wanted, size_t *out) {
+    enum likeness best = SAME_LAST_PART, likeness = UNLIKE;
+    size_t matches = 0;
+    const char *symbol, *found = "";
+    char *spelling = rl_normal_spelling(wanted);
+    reel_status status = spelling ? REEL_OK : REEL_OUT_OF_MEMORY;
+    for (size_t i = 0; i < name_count(names) && status == REEL_OK; i++) {
+        name_at(names, i, &symbol);
+        status = liken_instance(spelling, symbol, &likeness);
+        if (likeness < best || !strcmp(symbol, found)) continue;
+        matches = likeness == best ? matches + 1 : 1;
+        best = likeness;
+        found = symbol;
+        *out = i;
+    }
+    free(spelling);
+    return status != REEL_OK || matches == 1 ? status : no_single_match(names, wanted, matches);
+}
+
 static reel_status find_name(struct symbols names, const char *wanted, size_t *out) {
     enum likeness best = SAME_LAST_PART;
     size_t matches = 0;
@@ -78,6 +124,7 @@ static reel_status find_name(struct symbols names, const char *wanted, size_t *o
         best = likeness;
         *out = i;
     }
+    if (!matches && strchr(wanted, '<')) return find_instance(names, wanted, out);
     return matches == 1 ? REEL_OK : no_single_match(names, wanted, matches);
 }
 

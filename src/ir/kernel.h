@@ -51,6 +51,8 @@ struct program {
     bool opaque; /* it may have variables that are not listed, and any kernel may touch any of them */
 };
 
+/* `name`, with the template arguments of `symbol` if it shows none. Free it; NULL when out of memory. */
+char *rl_readable_name(const char *name, const char *symbol);
 /* These give an index. `title` names the program in a failure. */
 reel_status rl_find_kernel(const struct program *program, const char *title, const char *name, size_t *out);
 reel_status rl_find_variable(const struct program *program, const char *title, const char *name, size_t *out);

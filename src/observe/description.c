@@ -8,8 +8,9 @@
 
 #define NOT_FROM_PTX "it comes from a cubin, a fatbin, or PTX that Reel cannot read"
 
-/* What is known of a kernel's accesses. */
+/* What is known of a kernel's accesses, and its name in full. */
 struct known_accesses {
+    char *name;
     const uint8_t *uses; /* for each parameter; NULL without PTX */
     const char *untraced;
 };
@@ -58,7 +59,7 @@ static reel_kernel_description describe_into(struct description_space *space, co
                                              struct known_accesses known) {
     reel_kernel_description description = {.parameters = space->parameters, .parameter_count = kernel->parameter_count};
     for (size_t i = 0; i < kernel->parameter_count; i++) *space->parameters++ = describe_parameter(kernel, known, i);
-    description.name = copy_text(space, kernel->name);
+    description.name = copy_text(space, known.name);
     description.symbol = copy_text(space, kernel->symbol);
     description.untraced = copy_text(space, known.untraced);
     description.no_early_start = copy_text(space, kernel->declined);
@@ -72,7 +73,7 @@ static reel_status pack(const struct program *program, const struct known_access
     for (size_t i = 0; i < count; i++) {
         const struct kernel *kernel = program->kernels[i];
         parameters += kernel->parameter_count;
-        texts += text_bytes(kernel->name) + text_bytes(kernel->symbol) + text_bytes(known[i].untraced) +
+        texts += text_bytes(known[i].name) + text_bytes(kernel->symbol) + text_bytes(known[i].untraced) +
                  text_bytes(kernel->declined);
     }
     char *block;
@@ -88,10 +89,11 @@ static reel_status pack(const struct program *program, const struct known_access
 static WITHOUT_LOCK reel_status find_accesses(const struct kernel *kernel, const char *why_no_ptx,
                                               struct known_accesses *out) {
     const struct ptx_kernel_facts *facts;
-    *out = (struct known_accesses){.untraced = why_no_ptx};
+    *out = (struct known_accesses){rl_readable_name(kernel->name, kernel->symbol), .untraced = why_no_ptx};
+    if (!out->name) return FAIL(REEL_OUT_OF_MEMORY, "the host has no memory for a name");
     if (!kernel->code) return REEL_OK;
     TRY(rl_ptx_facts(kernel->code, &facts));
-    *out = (struct known_accesses){facts->parameter_uses, facts->untraced};
+    *out = (struct known_accesses){out->name, facts->parameter_uses, facts->untraced};
     return REEL_OK;
 }
 
@@ -103,6 +105,7 @@ static WITHOUT_LOCK reel_status describe(const struct program *program, const ch
     for (size_t i = 0; i < program->kernel_count && status == REEL_OK; i++)
         status = find_accesses(program->kernels[i], why_no_ptx, &known[i]);
     if (status == REEL_OK) status = pack(program, known, head_bytes, out);
+    for (size_t i = 0; i < program->kernel_count; i++) free(known[i].name);
     free(known);
     return status;
 }

@@ -6,11 +6,18 @@ static void check_unique_names(struct fixture f, reel_module module, bool is_sou
         const char *name;
         uint32_t mark;
     } cases[] = {
-        {"plain", 1},        {"deep", 2},
-        {"inner::deep", 2},  {"outer::inner::deep", 2},
-        {"left::twin", 3},   {"left::plain", 4},
-        {"right::twin", 5},  {"_Z10overloadedPi", 7},
-        {"instantiated", 8}, {"_Z12instantiatedIsLi4EEvPj", 8},
+        {"plain", 1},
+        {"deep", 2},
+        {"inner::deep", 2},
+        {"outer::inner::deep", 2},
+        {"left::twin", 3},
+        {"left::plain", 4},
+        {"right::twin", 5},
+        {"_Z10overloadedPi", 7},
+        {"instantiated", 8},
+        {"_Z12instantiatedIsLi4EEvPj", 8},
+        {"instantiated<short, 4>", 8},
+        {"instantiated<int16_t,0x4>", 8},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) CHECK_EQUAL(mark_of(f, module, cases[i].name), cases[i].mark);
     CHECK(fixture_kernel(module, "deep").id == fixture_kernel(module, "inner::deep").id);
@@ -34,8 +41,8 @@ static void check_bad_names(struct fixture f, reel_module module, bool is_source
                 "right::twin");
     CHECK_FAILS(reel_module_get_kernel(module, "overloaded", &kernel), REEL_NOT_FOUND, "fits 2", "_Z10overloadedPi",
                 "_Z10overloadedPj");
-    CHECK_FAILS(reel_module_get_kernel(module, "instantiated<short, 4>", &kernel), REEL_NOT_FOUND,
-                "instantiated (_Z12instantiatedIsLi4EEvPj)");
+    CHECK_FAILS(reel_module_get_kernel(module, "instantiated<short, 5>", &kernel), REEL_NOT_FOUND,
+                "instantiated<short, 4> (_Z12instantiatedIsLi4EEvPj)");
     CHECK_FAILS(reel_module_get_kernel(module, "listed", &kernel), REEL_NOT_FOUND,
                 is_source ? "ambiguous" : "has no kernel");
     CHECK(!strstr(reel_error(), "reel_early"));
