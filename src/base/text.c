@@ -61,3 +61,17 @@ reel_status rl_parse_words(const char *variable, const char *text, const char *c
     }
     return REEL_OK;
 }
+
+const char *rl_find_bare_return(const char *text) {
+    while ((text = strchr(text, '\r'))) {
+        size_t count = strspn(text, "\r");
+        if (text[count] != '\n') return text;
+        text += count;
+    }
+    return NULL;
+}
+
+void rl_replace_bare_returns(char *text) {
+    for (const char *found; (found = rl_find_bare_return(text));)
+        for (text += found - text; *text == '\r'; text++) *text = '\n';
+}

@@ -3,21 +3,15 @@
 
 #include "base/cache.h"
 #include "base/descriptor.h"
-#include "base/limits.h"
-#include "base/text.h"
+#include "base/tool.h"
 #include "cpu/compiler.h"
+#include "cpu/macros.h"
 #include "cpu/translate.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 extern const char *const rl_prelude[];
-
-/* Read under this name, the source has no folder of its own. Under its real one, #include "../x.h" would look in the
- * system's temporary folder, where anyone may write. */
-#define STANDARD_INPUT "/proc/self/fd/0"
 
 /* Kernels pun types freely. Nothing is fused or reordered, so every compiler and processor gives the same results. */
 // clang-format off
@@ -31,22 +25,13 @@ static const char *const link_flags[] = {"-shared", "-Wl,-Bsymbolic,--as-needed,
 struct compilation {
     const struct source *source;
     struct compiler compiler;
-    const char *mode_flags[4];       /* the standard, the optimization, the processor's features */
-    ARRAY(const char *) macro_flags; /* -D, -U and -I, and then NULL */
-    ARRAY(char *) search_path;       /* the user's folders as the compiler is given them, in the order of its search */
+    const char *mode_flags[4];        /* the standard, the optimization, the processor's features */
+    ARRAY(const char *) macro_flags;  /* -D, -U and -I, and then NULL */
+    ARRAY(const char *) system_flags; /* -I for the folders that come after the prelude's, and then NULL */
+    ARRAY(char *) search_path;        /* the user's folders as the compiler is given them, in the order of its search */
     ARRAY(char *) dependencies;
-    char folder[PATH_MAX - NAME_MAX - 1];
+    struct work_folder folder;
 };
-
-struct path {
-    char text[PATH_MAX];
-};
-
-static struct path path_of(const struct compilation *build, const char *name) {
-    struct path path;
-    snprintf(path.text, sizeof path.text, "%s/%.*s", build->folder, NAME_MAX, name);
-    return path;
-}
 
 /* The prelude needs C++17, which also compiles what was written for the standards before it. */
 static const char *standard_for(const char *flag) {
@@ -80,9 +65,20 @@ static reel_status add_macro_flag(struct compilation *build, const char *flag) {
     if (!flag[2]) return FAIL(REEL_INVALID, "the flag %s has no value; write it with no space, as %sx", flag, flag);
     if (flag[1] != 'I' && flag[2] == '@') return FAIL(REEL_COMPILE_FAILED, "the flag %s does not name a macro", flag);
     if (flag[1] != 'I') return PUSH(build->macro_flags, flag);
+    if (rl_is_system_folder(flag + 2)) return REEL_OK;
     TRY(add_to_search_path(build, flag + 2));
     TRY(PUSH(build->macro_flags, "-I"));
     return PUSH(build->macro_flags, build->search_path.items[build->search_path.count - 1]);
+}
+
+static reel_status add_system_folders(struct compilation *build) {
+    for (const char *const *flag = build->source->flags; *flag; flag++) {
+        if (!rl_begins(*flag, "-I") || !rl_is_system_folder(*flag + 2)) continue;
+        TRY(add_to_search_path(build, *flag + 2));
+        TRY(PUSH(build->system_flags, "-I"));
+        TRY(PUSH(build->system_flags, build->search_path.items[build->search_path.count - 1]));
+    }
+    return PUSH(build->system_flags, NULL);
 }
 
 /* Any other flag is NVRTC's and means nothing here. */
@@ -99,6 +95,7 @@ static reel_status sort_flags(struct compilation *build) {
         if (!strcmp(flag, "-G") || !strcmp(flag, "--device-debug")) build->mode_flags[1] = "-O0";
         if (flag[0] == '-' && flag[1] && strchr("DUI", flag[1])) TRY(add_macro_flag(build, flag));
     }
+    TRY(add_system_folders(build));
     return PUSH(build->macro_flags, NULL);
 }
 
@@ -114,6 +111,7 @@ static struct digest cache_key(const struct compilation *build) {
                                         build->compiler.family_flags,
                                         build->compiler.sanitizer_flags,
                                         build->macro_flags.items,
+                                        build->system_flags.items,
                                         source->kernels};
     struct digester digester;
     rl_digest_begin(&digester);
@@ -126,70 +124,39 @@ static struct digest cache_key(const struct compilation *build) {
     return rl_digest_end(&digester);
 }
 
-static reel_status make_folder(struct compilation *build) {
-    const char *const parents[] = {getenv("TMPDIR"), "/tmp"};
-    for (size_t i = 0; i < COUNT_OF(parents); i++) {
-        if (!parents[i] || parents[i][0] != '/') continue;
-        int length = snprintf(build->folder, sizeof build->folder, "%s/reel-XXXXXX", parents[i]);
-        if (length < (int)sizeof build->folder && mkdtemp(build->folder)) return REEL_OK;
-    }
-    return FAIL(REEL_IO_FAILED, "cannot make a folder for the C++ compiler in TMPDIR or /tmp: %s", strerror(errno));
-}
-
-static const char *const work_files[] = {"reel.cu", "reel.ii", "reel.so", "reel.log"};
-
-/* By name, since listing a folder needs memory. */
-static void remove_folder(const struct compilation *build) {
-    for (const char *const *file = rl_prelude; *file; file += 2) unlink(path_of(build, *file).text);
-    for (size_t i = 0; i < COUNT_OF(work_files); i++) unlink(path_of(build, work_files[i]).text);
-    rmdir(build->folder);
-}
-
-static reel_status write_file(const struct compilation *build, const char *name, const char *text) {
-    struct path path = path_of(build, name);
-    return rl_file_write(path.text, text, strlen(text));
-}
-
 static reel_status write_source(const struct compilation *build) {
     struct text text = {0};
-    rl_text_print(&text, "#include <reel_prelude.h>\n#line 1 \"");
-    for (const char *c = build->source->name; *c; c++)
-        rl_text_print(&text, *c == '"' || *c == '\\' || *c == '?' ? "\\%c" : "%c", (unsigned char)*c < ' ' ? ' ' : *c);
-    rl_text_print(&text, "\"\n%s\n\n#line 1 \"<the listed kernels>\"\n", build->source->text);
+    rl_text_print(&text, "#include <reel_prelude.h>\n");
+    rl_add_line_directive(&text, build->source->name);
+    rl_text_print(&text, "%s\n\n", build->source->text);
+    rl_add_line_directive(&text, "<the listed kernels>");
     for (size_t i = 0; build->source->kernels[i]; i++)
-        rl_text_print(&text, ENTRY_DEFINITION "listed_%zu = ::__reel::describe<(%s)>(%zu);\n", i,
+        rl_text_print(&text, ENTRY_DEFINITION "listed_%zu = ::__reel::__describe<(%s)>(%zu);\n", i,
                       build->source->kernels[i], i);
-    char *whole;
-    TRY(rl_text_finish(&text, &whole));
-    reel_status status = write_file(build, "reel.cu", whole);
-    free(whole);
-    return status;
+    return rl_work_write_text(&build->folder, "reel.cu", &text);
 }
 
-/* Runs the compiler on reel.cu, and reads what it makes. */
-static reel_status run_stage(const struct compilation *build, const char *const *own_flags,
-                             const char *const *more_flags, const char *output_name, struct blob *out) {
-    struct path input = path_of(build, "reel.cu"), output = path_of(build, output_name),
-                log = path_of(build, "reel.log");
-    const char *const *const arguments[] = {code_flags,
-                                            build->mode_flags,
-                                            build->compiler.family_flags,
-                                            build->compiler.sanitizer_flags,
-                                            own_flags,
-                                            more_flags,
-                                            NULL};
-    TRY(rl_compiler_run(&build->compiler,
-                        &(struct compiler_run){arguments, input.text, output.text, log.text, build->folder}));
-    return rl_file_read(output.text, MAX_MODULE_BYTES, out);
+/* Runs the compiler on reel.cu, and reads what it makes. `own` are three lists of flags, of which the last may be NULL.
+ */
+static reel_status run_stage(const struct compilation *build, const char *const *const own[3], const char *output,
+                             struct blob *out) {
+    const struct compiler *compiler = &build->compiler;
+    const char *const *const arguments[] = {
+        code_flags, build->mode_flags, compiler->family_flags, compiler->sanitizer_flags, own[0], own[1], own[2], NULL};
+    return rl_tool_run(
+        &(struct tool_run){compiler->path, compiler->words, arguments, &build->folder, "reel.cu", output}, out);
 }
 
+/* The prelude's folder comes after the user's own, so that it hides nothing there. */
 static reel_status preprocess(const struct compilation *build, struct blob *out) {
-    for (const char *const *file = rl_prelude; *file; file += 2) TRY(write_file(build, file[0], file[1]));
+    for (const char *const *file = rl_prelude; *file; file += 2) TRY(rl_work_write(&build->folder, file[0], file[1]));
+    TRY(rl_write_macro_guards(&build->folder, rl_prelude, build->source->flags));
     TRY(write_source(build));
     const char *folder = build->source->folder ? build->search_path.items[0] : NULL;
-    const char *const flags[] = {"-E",   "-x", "c++", STANDARD_INPUT, "-I", build->folder, folder ? "-iquote" : NULL,
-                                 folder, NULL};
-    return run_stage(build, flags, build->macro_flags.items, "reel.ii", out);
+    const char *const flags[] = {
+        "-E", "-x", "c++", STANDARD_INPUT, "-I", build->folder.path, folder ? "-iquote" : NULL, folder, NULL};
+    const char *const *const own[] = {build->macro_flags.items, flags, build->system_flags.items};
+    return run_stage(build, own, "reel.ii", out);
 }
 
 static reel_status depend_on(struct compilation *build, const char *folder, const char *path) {
@@ -208,15 +175,20 @@ static const char *within(const char *path, const char *folder) {
     return !strncmp(path, folder, length) && path[length] == '/' ? path + length + 1 : NULL;
 }
 
-/* A header also depends on there being none of its name earlier on the search path. */
+/* A header also depends on there being none of its name earlier on the search path. All of that comes before the
+ * prelude's folder and the compiler's own. */
 static reel_status note_header(struct compilation *build, const char *path) {
-    if (within(path, build->folder)) return REEL_OK;
-    TRY(depend_on(build, "", path));
+    const char *slash = strrchr(path, '/');
+    bool is_users = false;
+    if (!within(path, build->folder.path)) TRY(depend_on(build, "", path));
     for (size_t i = 0; i < build->search_path.count; i++) {
         const char *name = within(path, build->search_path.items[i]);
+        is_users |= name != NULL;
         for (size_t earlier = 0; name && earlier < i; earlier++)
             TRY(depend_on(build, build->search_path.items[earlier], name));
     }
+    for (size_t i = 0; !is_users && slash && i < build->search_path.count; i++)
+        TRY(depend_on(build, build->search_path.items[i], slash + 1));
     return REEL_OK;
 }
 
@@ -228,7 +200,7 @@ static reel_status translate(struct compilation *build, const char *preprocessed
     for (size_t i = 0; status == REEL_OK && i < tokens.included.count; i++)
         status = note_header(build, tokens.included.items[i]);
     if (status == REEL_OK) status = rl_translate(&tokens, &translated);
-    if (status == REEL_OK) status = write_file(build, "reel.cu", translated);
+    if (status == REEL_OK) status = rl_work_write(&build->folder, "reel.cu", translated);
     free(translated);
     rl_tokens_free(&tokens);
     return status;
@@ -243,7 +215,7 @@ static reel_status compile(struct compilation *build, struct blob *out) {
     /* A sanitizer's functions may be in the host program alone. */
     const char *undefined = build->compiler.sanitizer_flags[0] ? NULL : "-Wl,--no-undefined";
     const char *const flags[] = {"-x", "c++-cpp-output", STANDARD_INPUT, undefined, NULL};
-    return run_stage(build, flags, link_flags, "reel.so", out);
+    return run_stage(build, (const char *const *const[]){flags, link_flags, NULL}, "reel.so", out);
 }
 
 static reel_status fetch_or_compile(struct compilation *build, struct blob *out) {
@@ -252,9 +224,9 @@ static reel_status fetch_or_compile(struct compilation *build, struct blob *out)
     struct digest key = cache_key(build);
     if (rl_cache_get(&key, out)) return REEL_OK;
     uint64_t started = rl_cache_now();
-    TRY(make_folder(build));
+    TRY(rl_work_folder_make(false, &build->folder));
     reel_status status = compile(build, out);
-    remove_folder(build);
+    rl_work_folder_remove(&build->folder);
     if (status == REEL_COMPILE_FAILED) {
         const char *library = rl_missing_library(rl_cause());
         if (library) rl_set_cause("the CPU device does not support %s:\n%s", library, rl_cause());
@@ -276,6 +248,7 @@ reel_status rl_cpu_build_object(const struct source *source, struct blob *out) {
     for (size_t i = 0; i < build->search_path.count; i++) free(build->search_path.items[i]);
     free(build->search_path.items);
     free(build->macro_flags.items);
+    free(build->system_flags.items);
     free(build);
     return status;
 }

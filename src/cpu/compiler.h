@@ -1,4 +1,4 @@
-/* The system's C++ compiler: finding it, and running it. */
+/* The system's C++ compiler. */
 #ifndef REEL_CPU_COMPILER_H
 #define REEL_CPU_COMPILER_H
 
@@ -21,15 +21,5 @@ struct compiler {
 reel_status rl_compiler_find(struct compiler *out);
 /* Adds all that tells it from another compiler, or from itself after an upgrade, without running it. */
 void rl_compiler_identify(const struct compiler *compiler, struct digester *digester);
-
-struct compiler_run {
-    const char *const *const *arguments; /* lists, each ended by NULL, and then NULL */
-    const char *input;                   /* the file to give it as its standard input */
-    const char *output, *log;            /* the files that it makes */
-    const char *temporary_folder;        /* its TMPDIR, an absolute path */
-};
-
-/* After REEL_COMPILE_FAILED the cause is the log. */
-reel_status rl_compiler_run(const struct compiler *compiler, const struct compiler_run *run);
 
 #endif

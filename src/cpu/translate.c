@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+#define HOST_CODE_REMEDY "put it under #ifndef __CUDACC_RTC__"
+
 /* On one line, since the lines after an edit must keep their numbers. */
 static void print_tokens(struct text *text, const struct cxx_token *first, const struct cxx_token *end) {
     for (const struct cxx_token *token = first; token < end; token++) {
@@ -58,8 +60,8 @@ static void add_entry(struct edits *edits, const struct cxx_token *parameters, c
     struct text *text = rl_after(edits, end);
     rl_text_print(text, " void __reel_like_%u", serial);
     print_tokens(text, parameters, rl_token_closer(parameters) + 1);
-    rl_text_print(text, "; " ENTRY_DEFINITION "%u = ::__reel::describe<static_cast<decltype(&__reel_like_%u)>(", serial,
-                  serial);
+    rl_text_print(text, "; " ENTRY_DEFINITION "%u = ::__reel::__describe<static_cast<decltype(&__reel_like_%u)>(",
+                  serial, serial);
     print_tokens(text, name_before(parameters), parameters);
     rl_text_print(text, ")>(-1);");
 }
@@ -174,6 +176,27 @@ static void translate_memory_space(struct edits *edits, const struct cxx_token *
     }
 }
 
+/* Whether the token declares a type's name, in a typedef or an alias. */
+static bool declares_type(const struct cxx_token *token) {
+    if (rl_token_is(token - 1, "using")) return rl_token_is(token + 1, "=");
+    return rl_token_among(token + 1, ";,") && find(declaration_start(token), token, "typedef") &&
+           !rl_token_among(rl_token_opener(token), "(");
+}
+
+/* A source may give `ulong` and the like a meaning of its own, and the prelude's then gives way. */
+static void free_short_name(struct edits *edits, const struct tokens *tokens, const char *name) {
+    const struct cxx_token *of_prelude = NULL;
+    for (const struct cxx_token *token = tokens->all.items + 1; token->length; token++) {
+        if (!rl_token_is(token, name)) continue;
+        if (!of_prelude) {
+            of_prelude = token;
+        } else if (declares_type(token) && !rl_token_opener(token)->length) {
+            rl_text_print(rl_replace(edits, of_prelude), "__reel_%s", name);
+            return;
+        }
+    }
+}
+
 static void translate_token(struct edits *edits, const struct cxx_token *token) {
     if (begins_with(token, "#pragma unroll")) rl_replace(edits, token);
     if (!begins_with(token, "__")) return;
@@ -198,6 +221,14 @@ static bool is_inline_ptx(const struct cxx_token *token) {
     return rl_token_is(open, "(") && (!rl_token_is(open + 1, "\"\"") || *open[2].start == '"');
 }
 
+static bool is_in_device_code(const struct cxx_token *token) {
+    for (const struct cxx_token *scope = rl_token_opener(token); scope->length; scope = rl_token_opener(scope)) {
+        const struct cxx_token *start = declaration_start(scope);
+        if (find(start, scope, "__global__") || find(start, scope, "__device__")) return true;
+    }
+    return false;
+}
+
 static const char *missing_feature(const struct cxx_token *token) {
     static const struct {
         const char *word, *feature;
@@ -217,10 +248,21 @@ static const char *missing_feature(const struct cxx_token *token) {
     if (token->in_system_header) return NULL;
     if (is_inline_ptx(token)) return "inline PTX (asm)";
     if (token->length && !strncmp(token->start, "<<<", 3) && !rl_token_is(token - 1, "operator"))
-        return "kernel launches with <<<...>>> (dynamic parallelism)";
+        return is_in_device_code(token) ? "launches from a kernel with <<<...>>>"
+                                        : "host code, such as this launch with <<<...>>>; " HOST_CODE_REMEDY;
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (rl_token_is(token, words[i].word)) return words[i].feature;
     return NULL;
+}
+
+/* Whether an error is about a name of the runtime's, such as cudaMalloc. Compilers quote it in one of two ways. */
+static bool misses_runtime(const char *log) {
+    for (const char *line = log; (line = strstr(line, "error: ")); line++) {
+        const char *quote = line + strcspn(line, "'\xE2\n");
+        const char *name = *quote == '\'' ? quote + 1 : rl_begins(quote, "\xE2\x80\x98") ? quote + 3 : "";
+        if (rl_begins(name, "cuda") && name[4] >= 'A' && name[4] <= 'Z') return true;
+    }
+    return false;
 }
 
 const char *rl_missing_library(const char *log) {
@@ -241,11 +283,11 @@ const char *rl_missing_library(const char *log) {
     };
     /* The header is missing, or a toolkit has it and the errors are inside. The first one in the log is the user's. */
     static const char *const leads[] = {"error: ", "error: '", "/include/", "/cccl/"};
-    for (; *log; log++)
+    for (const char *at = log; *at; at++)
         for (size_t lead = 0; lead < COUNT_OF(leads); lead++)
-            for (size_t i = 0; rl_begins(log, leads[lead]) && i < COUNT_OF(headers); i++)
-                if (rl_begins(log + strlen(leads[lead]), headers[i].header)) return headers[i].library;
-    return NULL;
+            for (size_t i = 0; rl_begins(at, leads[lead]) && i < COUNT_OF(headers); i++)
+                if (rl_begins(at + strlen(leads[lead]), headers[i].header)) return headers[i].library;
+    return misses_runtime(log) ? "host code that uses CUDA's runtime; " HOST_CODE_REMEDY : NULL;
 }
 
 static reel_status check_subset(const struct tokens *tokens) {
@@ -265,6 +307,9 @@ reel_status rl_translate(const struct tokens *tokens, char **out) {
     TRY(check_subset(tokens));
     struct edits edits = {0};
     for (const struct cxx_token *token = tokens->all.items + 1; token->length; token++) translate_token(&edits, token);
+    free_short_name(&edits, tokens, "ushort");
+    free_short_name(&edits, tokens, "uint");
+    free_short_name(&edits, tokens, "ulong");
     rl_translate_volatiles(&edits, tokens);
     return rl_edits_apply(&edits, tokens->all.items[0].start, out);
 }

@@ -14,7 +14,7 @@ static inline const char *rl_skip_blanks(const char *at, const char *end) {
         if (*at == ' ' || (*at >= '\t' && *at <= '\r')) {
             at++;
         } else if (rl_is_pair(at, end, "//")) {
-            while (at < end && *at != '\n') at++;
+            while (at < end && *at != '\n' && *at != '\r') at++;
         } else if (rl_is_pair(at, end, "/*")) {
             const char *close = at + 2;
             while (close < end && !rl_is_pair(close, end, "*/")) close++;

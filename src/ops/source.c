@@ -14,6 +14,7 @@ void rl_source_free(struct prepared_source *prepared) {
     for (size_t i = 0; i < prepared->flags.count; i++) free(prepared->flags.items[i]);
     free(prepared->flags.items);
     free(prepared->folder);
+    free(prepared->text);
 }
 
 /* Joins "-I", "folder" and the like, so that a device sees each flag as one word. */
@@ -54,6 +55,12 @@ static reel_status prepare_text(const char *text, const char *name, const reel_c
     size_t size = strlen(text);
     TRY(check_size(size));
     TRY(join_flags(options && options->flags ? options->flags : no_texts, out));
+    /* NVRTC ends no line at a carriage return alone, so a first comment would swallow the whole source. */
+    if (rl_find_bare_return(text)) {
+        text = out->text = rl_copy_text(text, size);
+        if (!text) return REEL_OUT_OF_MEMORY;
+        rl_replace_bare_returns(out->text);
+    }
     out->source = (struct source){.text = rl_skip_byte_order_mark(text, size),
                                   .name = options && options->name ? options->name : name,
                                   .folder = out->folder,

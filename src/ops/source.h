@@ -12,6 +12,7 @@ struct prepared_source {
     struct source source; /* it points into the members below, the text and the options */
     ARRAY(char *) flags;  /* NULL-terminated */
     char *folder;
+    char *text; /* a copy with its line ends mended, or NULL if it needs none */
 };
 
 /* `options` may be NULL in both. */

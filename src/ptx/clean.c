@@ -11,6 +11,7 @@ reel_status rl_ptx_clean(const void *image, size_t size, char **out) {
     const char *start = rl_skip_byte_order_mark(bytes, size);
     *out = rl_copy_text(start, (size_t)(bytes + size - start));
     if (!*out) return REEL_OUT_OF_MEMORY;
+    rl_replace_bare_returns(*out);
     /* Outside comments and strings this stays an error, which the driver reports with its line. */
     for (char *at = *out; *at; at++)
         if ((unsigned char)*at > 127) *at = '?';

@@ -97,7 +97,9 @@ TEST(what_lies_outside_the_subset_is_named) {
         {"\n__global__ void k() { asm volatile(\"exit;\"); }",
          "given.cu:2: error: the CPU device does not support inline PTX"},
         {"__global__ void k(cudaTextureObject_t t) {}", "textures"},
-        {"__global__ void a() {} __global__ void k() { a<<<1, 1>>>(); }", "<<<...>>>"},
+        {"__global__ void a() {} __global__ void k() { a<<<1, 1>>>(); }", "launches from a kernel"},
+        {"__global__ void a() {} namespace n { void f(int x) { if (x) { a<<<1, 1>>>(); } } }", "host code"},
+        {"int main() { void *p; cudaMalloc(&p, 4); }", "host code"},
         {"#include <mma.h>\nusing namespace nvcuda;", "tensor cores (wmma)"},
         {"#include <cub/cub.cuh>", "support CUB"},
         {"#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_grid().sync(); }",
@@ -105,6 +107,20 @@ TEST(what_lies_outside_the_subset_is_named) {
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         CHECK_CAUSE(refusal_of((struct source){.text = cases[i][0]}), REEL_COMPILE_FAILED, cases[i][1]);
+}
+
+TEST(a_users_macros_do_not_reach_the_prelude) {
+    const char *text =
+        "#define bits 1\n#define width 2\n#define a 3\n#define Real 4\n#define fail 5\n#define aligned 6\n"
+        "#define describe 7\n#define used 8\n#define always_inline 9\n"
+        "#include <cuda_bf16.h>\n#include <cooperative_groups.h>\n#include <cuComplex.h>\n"
+        "struct __align__(16) box { int n; };\n__device__ __forceinline__ int one() { return 1; }\n"
+        "template <int I> __global__ void k(int *out) {\n"
+        "    assert(0); *out = I + A + T + bits + a + one() + expf + int(__float2half(2)); }";
+    const char *const *flags = LIST("-DN=100", "-DA=20", "-DB", "-DT=1000", "-Dexpf=10000", "-Dlaunch", "-DNDEBUG");
+    struct program *program = compile((struct source){.text = text, .flags = flags, .kernels = LIST("k<N>")});
+    CHECK_EQUAL(result_of(program, "k<N>"), 11127);
+    rl_cpu_unload(program);
 }
 
 TEST(errors_carry_the_users_name_and_line) {

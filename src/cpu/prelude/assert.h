@@ -3,5 +3,5 @@
 #ifdef NDEBUG
 #define assert(...) ((void)0)
 #else
-#define assert(...) ((__VA_ARGS__) ? (void)0 : ::__reel::fail(#__VA_ARGS__, __FILE__, __LINE__))
+#define assert(...) ((__VA_ARGS__) ? (void)0 : ::__reel::__fail(#__VA_ARGS__, __FILE__, __LINE__))
 #endif

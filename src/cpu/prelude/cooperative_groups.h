@@ -1,6 +1,8 @@
 /* Cooperative groups within a block: the block, and tiles of up to a warp. A grid only tells its size and ranks. */
 #pragma once
 
+#include "reel_hide_macros.h"
+
 namespace __reel {
 inline unsigned tile_mask(unsigned width) {
     return ~0U >> (32 - width) << (lane() & -width);
@@ -152,7 +154,9 @@ template <unsigned width, class Parent> thread_block_tile<width, Parent> tiled_p
 
 inline thread_group tiled_partition(thread_group, unsigned width) {
     if (width == 0 || width > 32 || (width & (width - 1)))
-        __reel::fail("a tile's size is a power of two up to 32", "cooperative_groups.h", __LINE__);
+        __reel::__fail("a tile's size is a power of two up to 32", "cooperative_groups.h", __LINE__);
     return thread_group(width);
 }
 } // namespace cooperative_groups
+
+#include "reel_restore_macros.h"

@@ -1,6 +1,8 @@
 /* Complex numbers, as pairs of floats or doubles. */
 #pragma once
 
+#include "reel_hide_macros.h"
+
 typedef float2 cuFloatComplex, cuComplex;
 typedef double2 cuDoubleComplex;
 
@@ -43,3 +45,5 @@ __REEL_COMPLEX(cuDoubleComplex, double, )
 inline cuComplex make_cuComplex(float real, float imaginary) {
     return {real, imaginary};
 }
+
+#include "reel_restore_macros.h"

@@ -1,1 +1,2 @@
-/* The prelude already holds what kernels take from this header. */
+/* Nothing else of the driver's interface has a meaning here. */
+#define CUDA_VERSION 12040

@@ -1,7 +1,7 @@
 /* Where a thread is, the loop that runs a kernel's threads, and the entry that describes a kernel to the library. */
 #pragma once
 
-#include <reel_abi.h>
+#include "reel_abi.h"
 
 namespace __reel {
 /* Their addresses never leave the module, so the compiler keeps them in registers through a plain loop. The alignment
@@ -22,7 +22,7 @@ __forceinline__ void publish_block() {
     launch->block_index[2] = blockIdx.z;
 }
 
-[[noreturn]] inline void fail(const char *assertion, const char *file, unsigned line) {
+[[noreturn]] inline void __fail(const char *assertion, const char *file, unsigned line) {
     publish_block();
     launch->fail(launch, thread_rank(), assertion, file, line);
     __builtin_unreachable();
@@ -133,7 +133,7 @@ template <auto kernel, class... Parameters> constexpr auto describe_as(void (*)(
                                    of::plan.count, of::plan.bytes, listed};
 }
 
-template <auto kernel> constexpr auto describe(int listed) {
+template <auto kernel> constexpr auto __describe(int listed) {
     return describe_as<kernel>(kernel, listed);
 }
 } // namespace __reel
@@ -145,5 +145,5 @@ using __reel::threadIdx;
 constexpr int warpSize = 32;
 
 [[noreturn]] inline void __trap() {
-    __reel::fail(nullptr, nullptr, 0);
+    __reel::__fail(nullptr, nullptr, 0);
 }

@@ -3,13 +3,20 @@
  *
  * __global__, __device__, __constant__, __managed__, __shared__, __noinline__ and __launch_bounds__ pass through the
  * preprocessor, and translate.c replaces them. Every symbol of the prelude's that holds data has "__reel" in its name,
- * which keeps it out of a module's variables. */
+ * which keeps it out of a module's variables. What its macros expand to has only reserved words, and
+ * macros.c keeps the user's macros out of the rest. */
 #pragma once
+
+#include "reel_hide_macros.h"
 
 #define __REEL_CPU__ 1
 #define __CUDACC__ 1
 #define __CUDACC_RTC__ 1
 #define __CUDA_ARCH__ 800
+/* The oldest CUDA that Reel supports. */
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 4
+#define CUDART_VERSION 12040
 
 #define __global__ __global__
 #define __device__ __device__
@@ -18,8 +25,8 @@
 #define __host__
 #define __grid_constant__
 #define __maxnreg__(count)
-#define __forceinline__ inline __attribute__((always_inline))
-#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __forceinline__ inline __attribute__((__always_inline__))
+#define __align__(bytes) __attribute__((__aligned__(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 #ifndef __clang__
 #define __builtin_assume(condition) ((void)0)
@@ -31,6 +38,10 @@
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
+/* glibc's, which every source has under nvcc. translate.c renames one here if the source has its own. */
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
 
 extern "C" {
 int printf(const char *format, ...);
@@ -59,13 +70,15 @@ template <class To, class From> __forceinline__ To bits_as(const From &from) {
 }
 } // namespace __reel
 
-#include <reel_constants.h>
-#include <reel_vectors.h>
+#include "reel_constants.h"
+#include "reel_vectors.h"
 
-#include <reel_launch.h>
+#include "reel_launch.h"
 
-#include <assert.h>
-#include <reel_atomics.h>
-#include <reel_intrinsics.h>
-#include <reel_math.h>
-#include <reel_sync.h>
+#include "assert.h"
+#include "reel_atomics.h"
+#include "reel_intrinsics.h"
+#include "reel_math.h"
+#include "reel_sync.h"
+
+#include "reel_restore_macros.h"
