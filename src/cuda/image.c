@@ -1,6 +1,8 @@
 /* Hands PTX, cubins and fatbins to the driver, and says in the user's terms why one does not load. */
 #include "cuda/image.h"
 
+#include "base/utf8.h"
+#include "cuda/assemble.h"
 #include "image/image.h"
 
 #include <stdio.h>
@@ -16,11 +18,28 @@ static CUresult load(const void *image, struct jit_log *log, CUmodule *out) {
     return rl_cu.ModuleLoadDataEx(out, image, COUNT_OF(options), options, values);
 }
 
+/* PTX that is newer than the driver may still load as a cubin from its toolkit's own assembler. */
+static CUresult load_any_version(const struct gpu *gpu, const char *text, struct jit_log *log, CUmodule *out) {
+    CUresult result = load(text, log, out);
+    if (!rl_is_too_new(gpu, text, result)) return result;
+    struct blob cubin;
+    struct jit_log unused;
+    reel_status status = rl_assemble_in_toolkit(gpu, text, 0, &cubin);
+    if (status == REEL_COMPILE_FAILED) {
+        rl_utf8_copy(log->text, sizeof log->text, rl_cause());
+        return CUDA_ERROR_INVALID_PTX;
+    }
+    if (status != REEL_OK) return status == REEL_OUT_OF_MEMORY ? CUDA_ERROR_OUT_OF_MEMORY : result;
+    CUresult second = load(cubin.bytes, &unused, out);
+    free(cubin.bytes);
+    return second == CUDA_SUCCESS || second == CUDA_ERROR_OUT_OF_MEMORY ? second : result;
+}
+
 static reel_status explain_ptx(const struct gpu *gpu, const struct ptx_module *ptx, CUresult result, const char *log) {
     if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION || strstr(log, "Unsupported .version"))
         return FAIL(REEL_UNSUPPORTED,
                     "the PTX has version %d.%d, which is too new for this driver, made for CUDA %d.%d; "
-                    "install a newer driver or give a cubin: %s",
+                    "install a newer driver, or use a toolkit of the driver's major version: %s",
                     ptx->version / 10, ptx->version % 10, gpu->driver_version / 1000, gpu->driver_version % 1000 / 10,
                     log);
     if (ptx->target > gpu->compute_capability || result == CUDA_ERROR_NO_BINARY_FOR_GPU)
@@ -39,13 +58,13 @@ static reel_status load_text(const struct gpu *gpu, const char *text, struct loa
     out->opaque = !out->understood;
     out->declined = gpu->backend.traits.early_start ? out->ptx.declined : "the GPU is older than sm_90";
     if (!out->declined && out->ptx.rewritten) {
-        CUresult result = load(assembled ? assembled : out->ptx.rewritten, &log, &out->module);
+        CUresult result = load_any_version(gpu, assembled ? assembled : out->ptx.rewritten, &log, &out->module);
         if (result == CUDA_SUCCESS) return REEL_OK;
         /* A shortage that passes must not cost the module its speed for good. */
         if (result == CUDA_ERROR_OUT_OF_MEMORY) return rl_driver_failed("cuModuleLoadDataEx", result);
         out->declined = "its early copy did not load";
     }
-    CUresult result = load(assembled ? assembled : text, &log, &out->module);
+    CUresult result = load_any_version(gpu, assembled ? assembled : text, &log, &out->module);
     return result == CUDA_SUCCESS ? REEL_OK : explain_ptx(gpu, &out->ptx, result, log.text);
 }
 

@@ -30,12 +30,16 @@ static int folder_length(const char *path) {
     return slash ? (int)(slash - path) + 1 : 0;
 }
 
+void rl_includes_add(struct include_search *search, const char *path) {
+    char *copy = remember(search, path);
+    if (copy && PUSH(search->paths, copy) != REEL_OK) search->incomplete = true;
+}
+
 static void add_path(struct include_search *search, const char *folder, int length, const char *name, int name_length) {
     char path[PATH_MAX];
     const char *slash = length && folder[length - 1] != '/' ? "/" : "";
-    if (snprintf(path, sizeof path, "%.*s%s%.*s", length, folder, slash, name_length, name) >= PATH_MAX) return;
-    char *copy = remember(search, path);
-    if (copy && PUSH(search->paths, copy) != REEL_OK) search->incomplete = true;
+    if (snprintf(path, sizeof path, "%.*s%s%.*s", length, folder, slash, name_length, name) < PATH_MAX)
+        rl_includes_add(search, path);
 }
 
 static const char *skip_blanks(const char *next) {
@@ -134,10 +138,14 @@ void rl_includes_follow(struct include_search *search, const char *text, const c
         const char *found = search->paths.items[next];
         if (!is_new_file(search, found)) continue;
         struct blob content;
-        if (rl_file_read(found, MAX_MODULE_BYTES, &content) == REEL_OK)
-            scan_file(search, content.bytes, content.size, found);
-        else
+        if (rl_file_read(found, MAX_MODULE_BYTES, &content) != REEL_OK) {
             search->incomplete = true;
+            return;
+        }
+        if (!search->with_bare_returns && rl_find_bare_return(content.bytes) && !in_toolkit(search, found))
+            search->with_bare_returns = found;
+        rl_replace_bare_returns(content.bytes);
+        scan_file(search, content.bytes, content.size, found);
         free(content.bytes);
     }
 }

@@ -249,7 +249,7 @@ reel_status rl_gpu_compile(struct backend *backend, const struct source *source,
     const struct gpu *gpu = (struct gpu *)backend;
     struct compiled compiled;
     struct program *program = NULL;
-    TRY(rl_nvrtc_compile(source, gpu->compute_capability, gpu->driver_version, &compiled));
+    TRY(rl_compile_to_ptx(source, gpu->compute_capability, gpu->driver_version, &compiled));
     reel_status status = rl_gpu_load(backend, compiled.image.bytes, compiled.image.size, &program);
     for (size_t i = 0; i < compiled.symbol_count && status == REEL_OK; i++) {
         struct kernel *kernel = kernel_linked_as(program, compiled.symbols[i]);

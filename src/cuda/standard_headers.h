@@ -1,16 +1,18 @@
-/* The standard headers that kernels commonly include. NVRTC has none, and cannot read the host's. */
+/* Stand-ins for the standard headers that kernels commonly include. NVRTC has none, and cannot read the host's. */
 #ifndef REEL_CUDA_STANDARD_HEADERS_H
 #define REEL_CUDA_STANDARD_HEADERS_H
 
-enum { STANDARD_HEADER_COUNT = 23 };
+#include "base/digest.h"
+#include "base/work_folder.h"
 
-/* What nvcc gives every source unasked. It is one of the headers. */
-#define IMPLICIT_HEADER "reel_implicit.h"
+/* What nvcc gives every source unasked. */
+extern const char rl_implicit_header[];
+/* With this macro defined, it leaves the names ushort, uint and ulong free. */
+#define NO_SHORT_NAMES "__REEL_NO_SHORT_NAMES__"
 
-struct standard_header {
-    const char *name, *text;
-};
-
-extern const struct standard_header rl_standard_headers[STANDARD_HEADER_COUNT];
+/* They must be files, since a header that NVRTC is given in memory hides every file of its name. `real_cuda_h` is the
+ * toolkit's, or NULL. */
+reel_status rl_standard_headers_write(const struct work_folder *folder, const char *real_cuda_h);
+void rl_standard_headers_identify(struct digester *digester);
 
 #endif

@@ -28,26 +28,32 @@ static struct bytes take_token(struct ptx_scan *scan) {
     return (struct bytes){start, (size_t)(at - start)};
 }
 
-static int chip_of_name(struct bytes name) {
-    int chip = 0;
-    if (!rl_opens_with(name, "sm_")) return 0;
-    for (size_t i = strlen("sm_"); i < MIN(name.size, 8) && name.start[i] >= '0' && name.start[i] <= '9'; i++)
-        chip = chip * 10 + (name.start[i] - '0');
-    return chip;
+static int number_after(struct bytes word, const char *prefix) {
+    int number = 0;
+    if (!rl_opens_with(word, prefix)) return 0;
+    for (size_t i = strlen(prefix); i < MIN(word.size, 5 + strlen(prefix)); i++) {
+        if (word.start[i] < '0' || word.start[i] > '9') break;
+        number = number * 10 + (word.start[i] - '0');
+    }
+    return number;
 }
 
 struct target_directive rl_scan_target(struct bytes ptx) {
     struct ptx_scan scan = {rl_skip_byte_order_mark(ptx.start, ptx.size), ptx.start + ptx.size};
     struct target_directive target = {0};
     if (!rl_spells(take_token(&scan), ".version")) return target;
-    take_token(&scan); /* the major version */
-    take_token(&scan); /* the dot and the minor one */
+    target.version = 10 * number_after(take_token(&scan), "");
+    target.version += number_after(take_token(&scan), ".");
     if (!rl_spells(take_token(&scan), ".target")) return target;
+    struct bytes next;
     do {
         struct bytes word = take_token(&scan);
-        target.chip = MAX(target.chip, chip_of_name(word));
+        target.chip = MAX(target.chip, number_after(word, "sm_"));
         target.is_for_debugging |= rl_spells(word, "debug");
-    } while (rl_spells(take_token(&scan), ","));
+        target.rest = scan.at;
+        next = take_token(&scan);
+    } while (rl_spells(next, ","));
+    if (rl_spells(next, ".address_size") && take_token(&scan).size) target.rest = scan.at;
     return target;
 }
 

@@ -7,6 +7,8 @@
 struct target_directive {
     int chip; /* 0 if the text does not open with .version and .target */
     bool is_for_debugging;
+    int version;      /* as in 78 */
+    const char *rest; /* what follows those two and .address_size */
 };
 
 struct target_directive rl_scan_target(struct bytes ptx);

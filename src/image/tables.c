@@ -27,7 +27,7 @@ static size_t take_number(const char **name) {
 
 static bool is_reserved(const char *name) {
     static const char *const prefixes[] = {
-        "$str$", "_$_str", "__cudart_", "__const_$_", "__PRETTY_FUNCTION__", "__func__", "_ZTV", NULL,
+        "$str$", "_$_str", "__cudart_", "__const_$_", "__PRETTY_FUNCTION__", "__func__", "_ZTV", "__reel_listed_", NULL,
     };
     return strcmp(name, "$str") == 0 || skip_any(&name, prefixes);
 }

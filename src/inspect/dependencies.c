@@ -5,9 +5,10 @@
 #include "base/utf8.h"
 #include "cpu/compiler.h"
 #include "cpu/openblas.h"
-#include "cuda/compile.h"
 #include "cuda/driver.h"
 #include "cuda/gpu.h"
+#include "cuda/nvrtc.h"
+#include "cuda/toolkit.h"
 #include "image/unpack.h"
 #include "observe/nvtx.h"
 
@@ -49,8 +50,20 @@ static reel_status find_driver(struct library *library, reel_dependency_info *ou
 
 static reel_status find_nvrtc(struct library *library, reel_dependency_info *out) {
     struct gpu_versions versions = versions_of_first_gpu();
-    TRY(rl_nvrtc_load(versions.chip, versions.driver));
-    return note_path(library->path, out);
+    const struct nvrtc *nvrtc;
+    (void)library;
+    TRY(rl_nvrtc_load(versions.chip, versions.driver, &nvrtc));
+    return note_path(nvrtc->library->path, out);
+}
+
+static reel_status find_nvcc(struct library *library, reel_dependency_info *out) {
+    struct gpu_versions versions = versions_of_first_gpu();
+    const struct nvrtc *nvrtc;
+    char path[PATH_MAX];
+    (void)library;
+    bool has_nvrtc = rl_nvrtc_load(versions.chip, versions.driver, &nvrtc) == REEL_OK;
+    TRY(rl_find_nvcc(has_nvrtc ? nvrtc->library->path : NULL, has_nvrtc ? rl_nvrtc_version(nvrtc) : 0, path));
+    return note_path(path, out);
 }
 
 static reel_status find_in_toolkit(struct library *library, reel_dependency_info *out) {
@@ -80,6 +93,7 @@ static const struct dependency dependencies[] = {
     {NULL, "faster GEMM on the CPU", find_library, &rl_openblas_library},
     {NULL, "PTX from fatbins of CUDA 13", find_library, &rl_zstd_library},
     {NULL, "PTX from fatbins of CUDA 12", find_library, &rl_lz4_library},
+    {"nvcc", "source with host code on a GPU", find_nvcc, NULL},
     {"C++", "kernels on the CPU", find_compiler, NULL},
 };
 

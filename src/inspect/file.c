@@ -116,9 +116,8 @@ static reel_status describe_source(struct inspection *inspection, const char *pa
     struct prepared_source prepared = {0};
     reel_status status = rl_source_prepare_file(path, file, options, &prepared);
     inspection->listed = prepared.source.kernels;
-    /* With the newest of drivers the product is PTX. */
     if (status == REEL_OK)
-        status = rl_nvrtc_compile(&prepared.source, FIRST_EARLY_START_CHIP, INT_MAX, &inspection->compiled);
+        status = rl_compile_to_ptx(&prepared.source, FIRST_EARLY_START_CHIP, INT_MAX, &inspection->compiled);
     if (status == REEL_OK) status = describe_ptx(inspection, inspection->compiled.image);
     rl_compiled_free(&inspection->compiled);
     rl_source_free(&prepared);

@@ -19,7 +19,7 @@ SEEDS = Path(__file__).resolve().parents[1] / "fuzz/seeds"
 ACCESSES = Path(__file__).resolve().parents[1] / "inspect/accesses.cu"
 NO_DRIVER = {"REEL_LIBCUDA": "/nowhere/libcuda.so"}
 # Loading cuBLAS takes a while, so most runs do without the libraries.
-OPTIONAL = ("NVRTC", "CUBLAS", "CUFFT", "OPENBLAS", "NVTX", "LIBZSTD", "LIBLZ4", "CXX")
+OPTIONAL = ("NVRTC", "CUBLAS", "CUFFT", "OPENBLAS", "NVTX", "LIBZSTD", "LIBLZ4", "CXX", "NVCC")
 BARE = NO_DRIVER | {f"REEL_{name}": "/nowhere" for name in OPTIONAL}
 PTX = """.version 7.8
 .target sm_80

@@ -43,7 +43,7 @@ target_link_libraries(cuda_rig PUBLIC test_support reel_internals)
 target_compile_definitions(cuda_rig PUBLIC SHIM_PATH="$<TARGET_FILE:shim>" STANDIN_PATH="$<TARGET_FILE:standin>"
                            PRIVATE CUBLAS_PATH="${REEL_CUBLAS}" CUFFT_PATH="${REEL_CUFFT}")
 
-reel_add_test_program(cuda_standin cuda_rig checking.c graphs.c libraries.c machines.c waits.c)
+reel_add_test_program(cuda_standin cuda_rig checking.c graphs.c libraries.c machines.c newer_toolkit.c waits.c)
 target_compile_definitions(cuda_standin PRIVATE DRIVER_STUB="${REEL_DRIVER_STUB}")
 
 reel_add_test_program(cuda_imports cuda_rig import_options.c import_plans.c import_changes.c embedded.c pure_ops.c)

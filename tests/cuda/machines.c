@@ -1,6 +1,6 @@
 /* Machines that lack something, have something old, or break. */
-#include "cuda/compile.h"
 #include "cuda/driver.h"
+#include "cuda/nvrtc.h"
 #include "inspect.h"
 #include "unit/scratch.h"
 
@@ -103,38 +103,6 @@ TEST_ALONE(row_25_a_missing_cxx_compiler_says_what_to_install) {
     CHECK_OK(reel_device_open(&(reel_device_options){.spec = "cpu"}, &device));
     CHECK_FAILS(reel_module_open(device, KERNELS_CU, NULL, &module), REEL_UNSUPPORTED, "C++ compiler", "install g++");
     CHECK_OK(reel_device_close(device));
-}
-
-static bool compiles_to_a_cubin(int driver_version) {
-    reel_module module;
-    void *native;
-    standin->version = driver_version;
-    struct fixture fixture = rig_open();
-    reel_status status = reel_module_open(fixture.device, KERNELS_CU, NULL, &module);
-    if (status == REEL_UNSUPPORTED && strstr(reel_error(), "cannot be loaded")) {
-        rig_close(fixture);
-        test_skip("NVRTC is not installed");
-    }
-    CHECK_OK(status);
-    fixture_kernel(module, "add");
-    CHECK_OK(reel_get_native(module.id, &native));
-    bool is_cubin = ((CUmodule)native)->is_cubin;
-    rig_close(fixture);
-    return is_cubin;
-}
-
-static int nvrtc_version(void) {
-    int major = 0, minor = 0, (*ask)(int *, int *) = dlsym(rl_nvrtc_library.handle, "nvrtcVersion");
-    CHECK(ask && ask(&major, &minor) == 0);
-    return 1000 * major + 10 * minor;
-}
-
-TEST_ALONE(an_nvrtc_newer_than_the_driver_gives_a_cubin) {
-    use_standin();
-    unsetenv("REEL_NVRTC");
-    CHECK(!compiles_to_a_cubin(99000));
-    if (nvrtc_version() <= OLDEST_DRIVER) test_skip("this NVRTC is no newer than the oldest driver");
-    CHECK(compiles_to_a_cubin(OLDEST_DRIVER));
 }
 
 TEST_ALONE(a_gpu_without_pools_allocates_plainly) {
@@ -295,6 +263,12 @@ TEST_ALONE(a_host_call_outlives_a_wrapper_that_is_released_during_a_foreign_capt
     rig_close(fixture);
 }
 
+static const char *nvrtc_for(int chip, int driver_version) {
+    const struct nvrtc *nvrtc = NULL;
+    CHECK_OK(rl_nvrtc_load(chip, driver_version, &nvrtc));
+    return nvrtc->library->path;
+}
+
 /* A toolkit of both versions, in which each NVRTC is the stand-in under another name. */
 static void check_nvrtc_chosen(int chip, int driver_version, const char *wanted) {
     enter_scratch();
@@ -302,8 +276,25 @@ static void check_nvrtc_chosen(int chip, int driver_version, const char *wanted)
           symlink(STANDIN_PATH, "lib/libnvrtc.so.13") == 0);
     setenv("CUDA_HOME", scratch, 1);
     unsetenv("REEL_NVRTC");
-    CHECK_OK(rl_nvrtc_load(chip, driver_version));
-    CHECK_CONTAINS(rl_nvrtc_library.path, wanted);
+    CHECK_CONTAINS(nvrtc_for(chip, driver_version), wanted);
+}
+
+/* The loader would take a second link to the stand-in for the same library, hence the copy. */
+TEST_ALONE(neither_an_unversioned_nvrtc_nor_one_loaded_earlier_displaces_cuda_12s) {
+    char root[PATH_MAX];
+    enter_scratch();
+    CHECK(mkdir("lib", 0700) == 0 && mkdir("new", 0700) == 0 && mkdir("new/lib", 0700) == 0);
+    CHECK(symlink(STANDIN_PATH, "lib/libnvrtc.so.12") == 0);
+    struct blob library;
+    CHECK_OK(rl_file_read(STANDIN_PATH, 1 << 28, &library));
+    CHECK_OK(rl_file_write("new/lib/libnvrtc.so", library.bytes, library.size));
+    free(library.bytes);
+    snprintf(root, sizeof root, "%s/new", scratch);
+    setenv("CUDA_HOME", root, 1);
+    setenv("CUDA_PATH", scratch, 1);
+    unsetenv("REEL_NVRTC");
+    CHECK_CONTAINS(nvrtc_for(90, 13000), "new/lib/libnvrtc.so");
+    CHECK_CONTAINS(nvrtc_for(90, 12080), "libnvrtc.so.12");
 }
 
 TEST_ALONE(a_driver_for_cuda_12_gets_its_own_toolkit) {

@@ -31,6 +31,7 @@ void use_standin(void) {
     standin = load(STANDIN_PATH, "standin");
     use_shim(STANDIN_PATH, STANDIN_PATH, STANDIN_PATH);
     setenv("REEL_NVRTC", STANDIN_PATH, 1);
+    setenv("REEL_NVCC", "/nowhere", 1);
 }
 
 void use_real_driver(void) {

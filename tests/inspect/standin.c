@@ -147,7 +147,7 @@ TEST_ALONE(each_dependency_is_found_or_has_a_problem) {
         if (!strcmp(info.name, "NVRTC")) check_same_text(info.path, STANDIN_PATH);
         if (!strcmp(info.name, "OpenBLAS")) CHECK_CONTAINS(info.problem, "/nowhere");
     }
-    CHECK(count == 9 && !info.name);
+    CHECK(count == 10 && !info.name);
     CHECK_FAILS(reel_dependency_get_info(count, &info), REEL_NOT_FOUND, "reel_dependency_get_info: ");
     CHECK_FAILS(reel_dependency_get_info(0, NULL), REEL_INVALID, "out is NULL");
     rig_check_clean();

@@ -3,6 +3,7 @@
 
 #include "base/heap.h"
 #include "cuda/compile.h"
+#include "cuda/nvrtc.h"
 #include "image/image.h"
 
 #include <stdio.h>
@@ -70,7 +71,7 @@ TEST(nvrtc_is_rewritten) {
     const char *const none[] = {NULL};
     struct source source = {text.bytes, "ordinary.cu", KERNEL_SOURCES, none, none};
     struct compiled compiled;
-    CHECK_THAT(rl_nvrtc_compile(&source, 90, 99000, &compiled) == REEL_OK, "%s", rl_cause());
+    CHECK_THAT(rl_compile_to_ptx(&source, 90, 99000, &compiled) == REEL_OK, "%s", rl_cause());
     check_rewritten((struct blob){rl_copy_text(compiled.image.bytes, compiled.image.size), compiled.image.size},
                     ordinary_kernels);
     rl_compiled_free(&compiled);

@@ -1,48 +1,28 @@
-/* Compiling with NVRTC, which needs no GPU. */
+/* Compiling with NVRTC, which needs no GPU. CI also runs this with REEL_NVRTC set to the oldest and the newest. */
 #if __has_include(<nvrtc.h>)
 #include <nvrtc.h>
 #endif
 
-#include "cuda/compile.h"
+#include "compiling.h"
+#include "cuda/assemble.h"
 #include "cuda/nvrtc_api.h"
-#include "scratch.h"
+#include "cuda/toolkit.h"
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define STORE(value) "extern \"C\" __global__ void store(int *out) { *out = " #value "; }\n"
+static const struct nvrtc *nvrtc;
+static struct toolkit_headers headers;
 
-enum { NEW_DRIVER = 99000, OLD_DRIVER = 11000 };
-
-static struct compiled compiled;
-
+/* nvcc would hide what NVRTC refuses. */
 static void begin(void) {
-    if (rl_library_load(&rl_nvrtc_library) != REEL_OK) test_skip("%s", rl_cause());
+    nvrtc = need_nvrtc();
+    rl_find_toolkit_headers(nvrtc->library->path, rl_nvrtc_version(nvrtc), &headers);
+    setenv("REEL_NVCC", "/nowhere", 1);
     enter_scratch();
 }
 
-static reel_status compile_for(int capability, int driver, struct source source) {
-    static const char *const none[] = {NULL};
-    if (!source.name) source.name = "sample.cu";
-    if (!source.flags) source.flags = none;
-    if (!source.kernels) source.kernels = none;
-    rl_compiled_free(&compiled);
-    return rl_publish("compile", rl_nvrtc_compile(&source, capability, driver, &compiled));
-}
-
-#define COMPILE(...) compile_for(80, NEW_DRIVER, (struct source){.text = __VA_ARGS__})
-
-static void check_ptx(reel_status status, const char *part) {
-    CHECK_OK(status);
-    CHECK_EQUAL(compiled.image.size, strlen(compiled.image.bytes));
-    CHECK_CONTAINS(compiled.image.bytes, part);
-}
-
-/* Storing an entry again makes a new file. */
-static ino_t only_entry(void) {
-    glob_t files;
-    struct stat facts;
-    CHECK(glob("cache/*", 0, NULL, &files) == 0 && files.gl_pathc == 1 && stat(files.gl_pathv[0], &facts) == 0);
-    globfree(&files);
-    return facts.st_ino;
+static void begin_with_headers(void) {
+    begin();
+    if (!headers.count && !getenv("REEL_NVRTC")) test_skip("the toolkit's headers are not installed");
+    CHECK(headers.count > 0);
 }
 
 TEST(the_declarations_are_those_of_the_toolkit) {
@@ -60,20 +40,17 @@ TEST_ALONE(a_missing_library_says_what_to_install) {
     CHECK_FAILS(COMPILE(STORE(1)), REEL_UNSUPPORTED, "NVRTC", "install the CUDA toolkit");
 }
 
-TEST_ALONE(the_target_suits_the_device_and_the_driver) {
+TEST_ALONE(the_target_suits_the_device) {
     begin();
     struct source source = {.text = STORE(1)};
-    check_ptx(compile_for(90, NEW_DRIVER, source), ".target sm_90");
-    check_ptx(compile_for(79, NEW_DRIVER, source), ".target sm_75");
-    CHECK_FAILS(compile_for(20, NEW_DRIVER, source), REEL_UNSUPPORTED, "compute capability 2.0");
-    for (int turn = 0; turn < 2; turn++) {
-        CHECK_OK(compile_for(90, OLD_DRIVER, source));
-        CHECK(compiled.image.size > 64 && memcmp(compiled.image.bytes, "\177ELF", 4) == 0);
-    }
+    check_ptx(compile_for(90, source), ".target sm_90a\n");
+    check_ptx(compile_for(91, source), ".target sm_90\n");
+    check_ptx(compile_for(79, source), ".target sm_75\n");
+    CHECK_FAILS(compile_for(20, source), REEL_UNSUPPORTED, "compute capability 2.0");
     source.flags = LIST("-arch=sm_86");
-    check_ptx(compile_for(90, NEW_DRIVER, source), ".target sm_86");
+    check_ptx(compile_for(90, source), ".target sm_86");
     source.flags = LIST("--gpu-architecture=compute_75");
-    check_ptx(compile_for(90, OLD_DRIVER, source), ".target sm_75");
+    check_ptx(compile_for(90, source), ".target sm_75");
 }
 
 TEST_ALONE(flags_reach_the_compiler_and_the_key) {
@@ -104,7 +81,7 @@ TEST_ALONE(errors_carry_the_log) {
     CHECK_FAILS(COMPILE("\n" STORE(unknown)), REEL_COMPILE_FAILED, "sample.cu(2)", "\"unknown\" is undefined");
     CHECK_FAILS(COMPILE(STORE(1), .kernels = LIST("absent<int>")), REEL_COMPILE_FAILED, "absent");
     CHECK_FAILS(COMPILE(STORE(1), .flags = LIST("--no-such-flag")), REEL_COMPILE_FAILED, "--no-such-flag");
-    CHECK_FAILS(COMPILE(STORE(1), .flags = LIST("-dlto")), REEL_COMPILE_FAILED, "neither PTX nor a cubin");
+    CHECK_FAILS(COMPILE(STORE(1), .flags = LIST("-dlto")), REEL_COMPILE_FAILED, "ask for no PTX");
     CHECK(!compiled.image.bytes && count_files("cache/*") == 0);
 }
 
@@ -117,6 +94,7 @@ TEST_ALONE(errors_carry_the_log) {
 TEST_ALONE(ordinary_sources_find_the_standard_headers) {
     begin();
     const char *text = STANDARD_HEADERS
+        "#if UINTPTR_MAX != UINT64_MAX || FLT_MAX_10_EXP != 38\n#error a test takes the wrong branch\n#endif\n"
         "struct pair { int8_t a; std::uint64_t b; };\n"
         "static_assert(offsetof(pair, b) == 8 && INT32_MIN == INT_MIN && UINT64_C(1) << 63 > INT64_MAX);\n"
         "static_assert(1 + FLT_EPSILON > 1 && 1 + FLT_EPSILON / 2 == 1 && 1 + DBL_EPSILON / 2 == 1);\n"
@@ -127,21 +105,85 @@ TEST_ALONE(ordinary_sources_find_the_standard_headers) {
         "    x[1] = FLT_MAX; x[2] = std::isnan(x[3]) ? NAN : INFINITY; }\n";
     check_ptx(COMPILE(text), "__assertfail");
     CHECK(strstr(compiled.image.bytes, "2139095039") || strstr(compiled.image.bytes, "0f7F7FFFFF"));
-    check_ptx(COMPILE(STORE(__float_as_int(INFINITY))), "2139095040");
-    check_ptx(COMPILE(STORE(__float_as_int(NAN))), "2143289344");
+}
+
+TEST_ALONE(what_needs_no_include_adds_no_variable) {
+    begin();
+    check_ptx(COMPILE(STORE(__float_as_int(INFINITY)), .flags = LIST("--use_fast_math")), "2139095040");
+    check_ptx(COMPILE(STORE(__float_as_int(NAN)), .flags = LIST("-std=c++11")), "2143289344");
+    CHECK(!strstr(compiled.image.bytes, "__reel"));
+    check_ptx(COMPILE(STORE(sizeof(ushort) * 1000 + sizeof(uint) * 100 + sizeof(ulong))), "2408");
+    check_ptx(COMPILE("typedef char ulong;\n" STORE(sizeof(ulong) * 1111)), "1111");
+}
+
+TEST_ALONE(the_stand_ins_hide_no_header_of_the_users) {
+    begin();
+    CHECK(mkdir("own", 0700) == 0 && mkdir("own/deep", 0700) == 0);
+    write_text("limits.h", "#define A 1000\n");
+    write_text("own/math.h", "#include \"deep/inner.h\"\n");
+    write_text("own/deep/inner.h", "#include \"stdint.h\"\n#include <stdint.h>\n");
+    write_text("own/deep/stdint.h", "#define B 200\n");
+    const char *text = "#include \"limits.h\"\n#include <math.h>\n" STORE(A + B + sizeof(int32_t));
+    check_ptx(COMPILE(text, .folder = ".", .flags = LIST("-Iown")), "1204");
+}
+
+TEST_ALONE(cuda_h_is_that_of_nvrtcs_own_toolkit_even_if_its_folder_is_named) {
+    char wanted[32], flag[PATH_MAX + 2];
+    const char *text = "#include <cuda.h>\n#include <stdio.h>\n" STORE(CUDA_VERSION * 1000 + sizeof(CUtensorMap));
+    begin_with_headers();
+    snprintf(wanted, sizeof wanted, "%d128", rl_nvrtc_version(nvrtc));
+    snprintf(flag, sizeof flag, "-I%s", headers.folders[0]);
+    check_ptx(COMPILE(text), wanted);
+    check_ptx(COMPILE(text, .flags = LIST(flag, "-I/usr/include")), wanted);
+}
+
+TEST_ALONE(libcudacxx_compiles_before_and_after_the_standard_headers) {
+#define LIBCUDACXX                                                                                                     \
+    "#include <cuda/std/cstdint>\n#include <cuda/std/limits>\n#include <cuda/std/array>\n#include <cuda/atomic>\n"
+    begin_with_headers();
+    check_ptx(COMPILE(LIBCUDACXX STANDARD_HEADERS STORE(cuda::std::numeric_limits<int16_t>::max())), "32767");
+    check_ptx(COMPILE(STANDARD_HEADERS LIBCUDACXX STORE(cuda::std::numeric_limits<int16_t>::max())), "32767");
+}
+
+TEST_ALONE(without_nvcc_a_refusal_names_the_cause_and_the_remedy) {
+    begin_with_headers();
+    CHECK_FAILS(COMPILE(STORE(1) "void launch(int *out) { store<<<1, 1>>>(out); }"), REEL_COMPILE_FAILED,
+                "it has host code", "#ifndef __CUDACC_RTC__", "nvcc", "sample.cu(2)");
+    CHECK_FAILS(COMPILE("#include <vector>\n"), REEL_COMPILE_FAILED, "a header is missing", "nvcc", "\"vector\"");
+    write_text("old.h", "// A comment.\r" STORE(1));
+    CHECK_FAILS(COMPILE("#include \"old.h\"\n"), REEL_COMPILE_FAILED, "old.h", "carriage return");
+}
+
+TEST_ALONE(nvrtc_assembles_its_own_ptx) {
+    const char *text = "__device__ int count;\n__device__ __noinline__ int next() { return count++; }\n"
+                       "extern \"C\" __global__ void k() { asm(\"wgmma.fence.sync.aligned;\");\n"
+                       "    printf(\"%d \\\"\\\\\", next()); }";
+    const struct gpu gpu = {.compute_capability = 90, .driver_version = NEW_DRIVER};
+    begin();
+    for (const char *const *flag = LIST("-lineinfo", "-G"); *flag; flag++) {
+        struct blob cubin;
+        check_ptx(compile_for(90, (struct source){text, .flags = LIST(*flag)}), ".entry k");
+        const char *const *flags = LIST("-arch=sm_90a");
+        struct target_directive head = rl_scan_target((struct bytes){compiled.image.bytes, compiled.image.size});
+        CHECK_OK(rl_publish("assemble", rl_nvrtc_assemble(nvrtc, head, flags, &cubin)));
+        CHECK(memmem(cubin.bytes, cubin.size, ".text.k", sizeof ".text.k"));
+        CHECK(!memmem(cubin.bytes, cubin.size, ".text.__reel", strlen(".text.__reel")));
+        free(cubin.bytes);
+        CHECK_OK(rl_publish("assemble", rl_assemble_in_toolkit(&gpu, compiled.image.bytes, 64, &cubin)));
+        free(cubin.bytes);
+    }
 }
 
 TEST_ALONE(the_toolkit_s_headers_are_found_and_cached) {
-    begin();
-#ifndef __NVRTC_H__
-    test_skip("the toolkit's headers are not installed");
-#endif
-    const char *text = STANDARD_HEADERS "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n"
-                                        "#include <cooperative_groups.h>\n#include <cub/block/block_reduce.cuh>\n"
-                                        "extern \"C\" __global__ void sum(const __half *in, __nv_bfloat16 *out) {\n"
-                                        "    __shared__ cub::BlockReduce<float, 64>::TempStorage room;\n"
-                                        "    *out = cub::BlockReduce<float, 64>(room).Sum(float(in[threadIdx.x]));\n"
-                                        "    cooperative_groups::this_thread_block().sync(); }\n";
+    begin_with_headers();
+    const char *text = STANDARD_HEADERS "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n#include <mma.h>\n"
+                                        "#include <cooperative_groups.h>\n"
+                                        "#if CUDART_VERSION >= 12060 // before, CUB needs nvcc\n"
+                                        "#include <cub/block/block_reduce.cuh>\n#endif\n"
+                                        "namespace cg = cooperative_groups;\n"
+                                        "extern \"C\" __global__ void move(const __half *in, __nv_bfloat16 *out) {\n"
+                                        "    auto tile = cg::tiled_partition<32>(cg::this_thread_block());\n"
+                                        "    *out = tile.shfl_down(float(in[threadIdx.x]), 1); }\n";
     check_ptx(COMPILE(text), "shfl.sync");
     ino_t entry = only_entry();
     check_ptx(COMPILE(text), "shfl.sync");
@@ -156,14 +198,14 @@ TEST_ALONE(a_change_to_any_included_file_shows) {
     write_text("source/deep/middle.h", "#include \"../top.h\"\n#include \"value.h\"\n");
     write_text("extra/value.h", "#define VALUE 1111\n");
     struct source source = {"#include \"top.h\"\n" STORE(VALUE), .folder = "source", .flags = LIST("-Iextra")};
-    check_ptx(compile_for(80, NEW_DRIVER, source), "1111");
+    check_ptx(compile_for(80, source), "1111");
     ino_t entry = only_entry();
-    check_ptx(compile_for(80, NEW_DRIVER, source), "1111");
+    check_ptx(compile_for(80, source), "1111");
     CHECK_EQUAL(only_entry(), entry);
     write_text("extra/value.h", "#define VALUE 2222\n");
-    check_ptx(compile_for(80, NEW_DRIVER, source), "2222");
+    check_ptx(compile_for(80, source), "2222");
     write_text("source/deep/value.h", "#define VALUE 3333\n");
-    check_ptx(compile_for(80, NEW_DRIVER, source), "3333");
+    check_ptx(compile_for(80, source), "3333");
 }
 
 TEST_ALONE(files_that_are_tested_for_or_forced_count_too) {

@@ -22,7 +22,6 @@ static void print_device(const struct device_facts *device) {
            info->memory_total >> 20, device->is_default ? " (default)" : "");
     print_plain(*device->no_early_start ? ALIGNED "no early start: " : ALIGNED "early start is available",
                 device->no_early_start);
-    if (*device->source_is_late) print_plain(", but only from PTX: ", device->source_is_late);
     printf("\n");
 }
 
@@ -61,7 +60,7 @@ static void device_as_json(const struct device_facts *device) {
     printf(", \"default\": %s, \"compute_capability\": %d, \"multiprocessors\": %d, \"memory_bytes\": %zu",
            device->is_default ? "true" : "false", info->compute_capability, info->multiprocessors, info->memory_total);
     printf(", \"early_start\": %s", *device->no_early_start ? "false" : "true");
-    print_json(", \"reason\": ", *device->no_early_start ? device->no_early_start : or_null(device->source_is_late));
+    print_json(", \"reason\": ", or_null(device->no_early_start));
     print_json(", \"problem\": ", or_null(device->problem));
     printf("}");
 }

@@ -8,7 +8,6 @@
 
 /* Whether a kernel that does nothing can start early shows whether any can. Every GPU that Reel supports takes this. */
 static const char probe_ptx[] = ".version 7.0\n.target sm_70\n.address_size 64\n.visible .entry probe()\n{\nret;\n}\n";
-static const char probe_source[] = "__global__ void probe() {}";
 
 static void note(char words[WORDS_BYTES], const char *text) {
     if (!*words) snprintf(words, WORDS_BYTES, "%.*s", WORDS_BYTES - 1, text);
@@ -24,14 +23,6 @@ static reel_status note_why_probe_is_late(reel_module module, char words[WORDS_B
     return status;
 }
 
-/* Without NVRTC it does not, and the list of libraries says that that is missing. */
-static bool source_becomes_a_cubin(reel_device device) {
-    char why[WORDS_BYTES] = "";
-    reel_module module;
-    return reel_module_compile(device, probe_source, NULL, &module) == REEL_OK &&
-           note_why_probe_is_late(module, why) == REEL_OK && *why;
-}
-
 static reel_status survey_early_start(reel_device device, struct device_facts *facts) {
     if (!facts->info.is_gpu) {
         note(facts->no_early_start, "it is not a GPU");
@@ -40,9 +31,6 @@ static reel_status survey_early_start(reel_device device, struct device_facts *f
     reel_module module;
     reel_status status = reel_module_load(device, probe_ptx, sizeof probe_ptx, &module);
     if (status == REEL_OK) status = note_why_probe_is_late(module, facts->no_early_start);
-    if (status == REEL_OK && !*facts->no_early_start && source_becomes_a_cubin(device))
-        note(facts->source_is_late, "NVRTC is newer than the driver, so source is compiled to cubins; install a "
-                                    "newer driver, or set CUDA_HOME to an older toolkit");
     return status;
 }
 

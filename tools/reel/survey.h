@@ -12,14 +12,13 @@ struct device_facts {
     reel_device_info info;
     char problem[WORDS_BYTES];        /* why it does not open */
     char no_early_start[WORDS_BYTES]; /* why no kernel can start early */
-    char source_is_late[WORDS_BYTES]; /* why kernels from source cannot, though others can */
 };
 
 struct survey {
     struct device_facts *devices; /* the GPUs, and then the CPU */
     size_t device_count;
     reel_dependency_info driver;
-    reel_dependency_info libraries[MOST_LIBRARIES]; /* with the C++ compiler */
+    reel_dependency_info libraries[MOST_LIBRARIES]; /* with the compilers */
     size_t library_count;
     char failure[WORDS_BYTES]; /* the first thing that is there but broken */
 };

@@ -19,6 +19,7 @@ CUresult cuLinkAddData(CUlinkState state, CUjitInputType type, void *data, size_
     ENTER();
     REQUIRE(type == CU_JIT_INPUT_PTX && !state->text && (!count || (options && values)));
     REQUIRE(memchr(data, 0, size));
+    if (is_too_new(data)) return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
     if (!target_of_ptx(data) || target_of_ptx(data) > standin.chip) return CUDA_ERROR_INVALID_PTX;
     if (strstr(data, "tuned$reel_") && !standin.takes_rewritten) return CUDA_ERROR_INVALID_PTX;
     state->text = memcpy(zeroed(size), data, size);

@@ -62,10 +62,19 @@ int target_of_ptx(const char *text) {
     return target ? (int)strtol(target + strlen(directive), NULL, 10) : 0;
 }
 
+bool is_too_new(const char *text) {
+    static const char directive[] = ".version ";
+    char *version = strstr(text, directive);
+    if (!version || !standin.newest_ptx) return false;
+    long major = strtol(version + strlen(directive), &version, 10);
+    return 10 * major + strtol(version + 1, NULL, 10) > standin.newest_ptx;
+}
+
 CUresult cuModuleLoadDataEx(CUmodule *out, const void *image, unsigned count, CUjit_option *options, void **values) {
     ENTER();
     REQUIRE(!count || (options && values));
     bool is_cubin = !memcmp(image, ELFMAG, SELFMAG);
+    if (!is_cubin && is_too_new(image)) return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
     int target = is_cubin ? standin.chip : target_of_ptx(image);
     REQUIRE(target && target <= standin.chip);
     *out = zeroed(sizeof **out);

@@ -54,7 +54,8 @@ static inline void drop_lock(held_lock *lock) {
         if (passed) return passed;                                                                                     \
     } while (0)
 
-int target_of_ptx(const char *text); /* 0 if it has none */
+int target_of_ptx(const char *text);
+bool is_too_new(const char *text); /* 0 if it has none */
 int most_dynamic_shared(CUfunction function);
 void read_variables(CUmodule module, const char *text);
 void free_variables(CUmodule module);

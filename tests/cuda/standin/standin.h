@@ -14,6 +14,7 @@
 struct standin {
     int version, chip, gpus; /* as in 12040, 90 and 1 */
     int multiprocessors;     /* 0 stands for 132 */
+    int newest_ptx;          /* as in 84; 0 for any version */
     bool lacks_pools;
     bool cubins_wait;           /* their kernels count as having a griddepcontrol.wait */
     bool launches_need_context; /* and do not go by their stream's */
