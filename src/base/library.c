@@ -60,6 +60,12 @@ static bool try_file(struct library_search *search, const char *file) {
         dlclose(handle);
         return false;
     }
+    const char *unfit = search->library->why_unfit ? search->library->why_unfit(handle) : NULL;
+    if (unfit) {
+        note_obstacle(search, true, file, unfit, "");
+        dlclose(handle);
+        return false;
+    }
     search->handle = handle;
     return true;
 }

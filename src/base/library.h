@@ -20,6 +20,8 @@ struct library {
     const struct library_symbol *symbols;
     size_t symbol_count;
     void *table;
+    /* Why a file that has the symbols must not be called, as in " has 64-bit integers", or NULL. May be NULL. */
+    const char *(*why_unfit)(void *handle);
     /* Set once it is loaded. */
     void *_Atomic handle;
     const char *path;

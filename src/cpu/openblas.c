@@ -5,6 +5,7 @@
 #include "base/fork.h"
 #include "cpu/pool.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 enum { CBLAS_COLUMN_MAJOR = 102, CBLAS_PLAIN = 111, CBLAS_TRANSPOSED = 112 };
@@ -23,6 +24,14 @@ static const struct library_symbol SYMBOLS[] = {
     {"openblas_get_parallel", offsetof(struct openblas, get_parallel), false},
 };
 
+/* Such a build has the same symbols, and would read the upper halves of its sizes from whatever lies beside them. */
+static const char *why_unfit(void *handle) {
+    const char *(*get_config)(void);
+    void *symbol = dlsym(handle, "openblas_get_config");
+    memcpy(&get_config, &symbol, sizeof symbol);
+    return symbol && strstr(get_config(), "USE64BITINT") ? " has 64-bit integers, and Reel needs 32-bit ones" : NULL;
+}
+
 struct library rl_openblas_library = {
     .title = "OpenBLAS",
     .advice = "install OpenBLAS for faster matrix products on the CPU device",
@@ -31,6 +40,7 @@ struct library rl_openblas_library = {
     .symbols = SYMBOLS,
     .symbol_count = COUNT_OF(SYMBOLS),
     .table = &openblas,
+    .why_unfit = why_unfit,
 };
 
 static pthread_rwlock_t gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;

@@ -127,6 +127,13 @@ TEST_ALONE(every_layout_by_plain_loops) {
     CHECK(!rl_openblas_library.handle);
 }
 
+TEST_ALONE(an_openblas_with_64_bit_integers_is_noticed_and_not_called) {
+    setenv("REEL_OPENBLAS", WIDE_BLAS_PATH, 1);
+    CHECK_STATUS(rl_openblas_load(), REEL_UNSUPPORTED);
+    CHECK_CONTAINS(rl_cause(), "has 64-bit integers");
+    check_layouts();
+}
+
 /* A half times 3 or 3/8 is exact in f32, so only the last rounding shows: it meets ties, subnormals and
  * overflow. */
 static void check_rounding(reel_type type, double factor) {
