@@ -95,6 +95,7 @@ static UNLOCKS reel_status run_checked(struct watch *watch, const struct op *op)
 
 reel_status rl_check_op(struct timeline *timeline, const struct op *op) {
     struct watch watch = {.timeline = timeline};
+    TRY(rl_note_stray(timeline, op));
     return rl_watch_end(&watch, run_checked(&watch, op));
 }
 

@@ -43,6 +43,8 @@ reel_status rl_observe(struct device *device) {
                                              .advanced = rl_collect_stamps,
                                              .forget = rl_forget_stream,
                                              .abandon_spans = rl_abandon_spans,
+                                             .note_stray = rl_note_stray,
+                                             .check_strays = rl_check_strays,
                                              .synced = rl_sink_catch_up,
                                              .failed = failed,
                                              .closing = closing};

@@ -160,6 +160,10 @@ UNLOCKS reel_status rl_check_op(struct timeline *timeline, const struct op *op);
 UNLOCKS reel_status rl_run_op_by_op(struct ticket *ticket, const struct replay *replay, const struct object *graph,
                                     struct op_runner *runner);
 
+/* As in struct observer (check_strays.c). */
+reel_status rl_note_stray(const struct timeline *timeline, const struct op *op);
+reel_status rl_check_strays(struct strays *strays, const struct op *ops, size_t count);
+
 struct observations {
     struct names names;
     struct sink sink;

@@ -3,6 +3,7 @@
 #include "runtime/graph/native.h"
 #include "base/callback.h"
 #include "ops/draft.h"
+#include "runtime/core/observer.h"
 #include "runtime/graph/capture.h"
 
 struct native_call {
@@ -48,6 +49,7 @@ static UNLOCKS reel_status run_eagerly(struct stream *stream, const struct op *o
     struct device *device = stream->object.device;
     struct ticket ticket;
     reel_status status = rl_begin_turn(stream, &ticket, op, 1);
+    if (status == REEL_OK && device->checking) status = device->observer->note_stray(stream->timeline, op);
     if (status == REEL_OK) status = UNLOCKED(device, call_on_queue(device->backend, stream->timeline->queue, call));
     device->counters.eager_ops += status == REEL_OK;
     return rl_end_turn(stream, &ticket, status);
@@ -57,12 +59,23 @@ static bool records(const struct stream *stream, const struct native_call *call)
     return rl_is_capturing(stream) || (call->is_pure && rl_is_recording(stream));
 }
 
+/* A body that declares accesses and writes no byte has no result to lose. */
+static reel_status check_may_be_empty(const struct op *op) {
+    bool has_effect = op->flags & OP_BARRIER;
+    for (const struct range *range = op->ranges; range < op->ranges + op->range_count; range++)
+        has_effect |= range->argument && range->size && range->flags & RANGE_WRITE;
+    if (!has_effect) return REEL_OK;
+    return FAIL(REEL_CHECK_FAILED,
+                "the body queued nothing on the stream that it was given, so no replay would have its work; pass that "
+                "stream to each launch and library call, as with cublasSetStream, in place of the default stream");
+}
+
 static UNLOCKS reel_status record(struct stream *stream, struct op *op, struct native_call *call) {
     struct device *device = stream->object.device;
     struct native_op *native = op->bytes;
     reel_native_mode mode = rl_capture_native_mode(stream);
     TRY(UNLOCKED(device, capture_body(device->backend, mode, call, &native->graph)));
-    if (!native->graph) return REEL_OK;
+    if (!native->graph) return device->checking ? check_may_be_empty(op) : REEL_OK;
     struct resource *kept;
     TRY(rl_native_graph_adopt(device, native, &kept));
     op->keeps = kept;

@@ -101,3 +101,29 @@ TEST_ALONE(check_mode_does_not_take_printing_for_a_write_to_any_address) {
     CHECK_EQUAL(shim->calls_of("cuMemcpyAsync"), downloads);
     rig_close(f);
 }
+
+static reel_status queue_nothing(void *native_stream, void *const *addresses, void *user) {
+    (void)native_stream, (void)addresses, (void)user;
+    return REEL_OK;
+}
+
+TEST_ALONE(a_recorded_native_body_that_queues_nothing_is_reported_unless_it_only_reads) {
+    open_checked();
+    for (size_t accesses = 0; accesses < 2; accesses++) {
+        begin_ops(f, REPLAYED);
+        CHECK_OK(reel_native(f.stream, queue_nothing, NULL, (reel_arg[]){reel_in(place)}, 1));
+        CHECK_FAILS(reel_native(f.stream, queue_nothing, NULL, (reel_arg[]){reel_out(place)}, accesses),
+                    REEL_CHECK_FAILED, "queued nothing", "default stream");
+        CHECK_FAILS(reel_capture_end(f.stream, &(reel_graph){0}), REEL_CHECK_FAILED, "queued nothing");
+    }
+    rig_close(f);
+}
+
+TEST_ALONE(an_eager_native_op_that_conflicts_with_a_capture_is_reported) {
+    open_checked();
+    begin_ops(f, REPLAYED);
+    CHECK_OK(reel_fill(f.stream, place, reel_u32(1)));
+    CHECK_OK(reel_native(beside(f).stream, queue_nothing, NULL, (reel_arg[]){reel_in(place)}, 1));
+    CHECK_FAILS(reel_capture_end(f.stream, &(reel_graph){0}), REEL_CHECK_FAILED, "the op of reel_native ran");
+    rig_close(f);
+}

@@ -5,6 +5,7 @@
 #include "runtime/core/state.h"
 
 struct replay;
+struct strays;
 struct stream;
 struct ticket;
 struct timeline;
@@ -20,6 +21,9 @@ struct observer {
     void (*forget)(struct timeline *timeline);
     /* Nobody will end the spans that the stream's latest step left open. */
     void (*abandon_spans)(struct stream *stream);
+    /* In check mode: an op runs that `run_op` does not see. A capture that has `strays` ends, and they are freed. */
+    reel_status (*note_stray)(const struct timeline *timeline, const struct op *op);
+    reel_status (*check_strays)(struct strays *strays, const struct op *ops, size_t count);
 
     UNLOCKS void (*synced)(struct device *device);                   /* a stream or the device was */
     void (*failed)(const struct device *device, reel_status status); /* a public call did; reel_error() says why */

@@ -2,6 +2,7 @@
 #include "runtime/graph/capture.h"
 
 #include "runtime/core/callback.h"
+#include "runtime/core/observer.h"
 #include "runtime/graph/graph.h"
 #include "runtime/graph/native.h"
 #include "runtime/stream/idle.h"
@@ -109,6 +110,10 @@ static void free_capture(struct capture *capture) {
 static UNLOCKS struct capture *detach(struct stream *stream) {
     struct capture *capture = capture_of(stream);
     if (capture->recorder.take_raw_work) rl_recorder_fail(&capture->recorder, "raw work", end_raw_work(stream));
+    if (capture->recorder.strays)
+        rl_keep_failure(&capture->recorder.failure,
+                        stream->object.device->observer->check_strays(
+                            capture->recorder.strays, capture->recording.ops.items, capture->recording.ops.count));
     stream->recorder = NULL;
     stream->timeline->sealed = false;
     return capture;

@@ -22,6 +22,7 @@ struct recorder {
     /* For a capture. */
     struct block_pool *scratch;
     size_t upload_bytes, open_spans;
+    struct strays *strays; /* check mode's notes on what other streams have touched meanwhile, or NULL */
 };
 
 struct stream {
