@@ -29,7 +29,8 @@ typedef struct reel_device_info {
 
 /* Starts the driver and counts its GPUs: 0 without a driver, an error with a broken one. Does not block. */
 reel_status reel_gpu_count(int *out);
-/* Opens a device. Each open stands alone, with handles of its own. Does not block, but a GPU takes a while to start. */
+/* Opens a device. Each open stands alone, with handles of its own. Does not block, but a GPU takes a while to start.
+ * A GPU is REEL_UNSUPPORTED while one of its green contexts is current, since the work would leave that partition. */
 reel_status reel_device_open(const reel_device_options *options, reel_device *out);
 /* Blocks until queued work has finished, then releases all that was made on it. Open captures are
  * discarded. It works on a lost device, and the device is closed even if the work failed. */

@@ -46,7 +46,7 @@ reel_status reel_retain(uint64_t id);
  * gone after reel_device_sync, which reports it if freeing failed. A stream's open capture is
  * discarded, and its open step launched, which may wait for room. */
 reel_status reel_release(uint64_t id);
-/* Names the object in errors, pictures and traces. The text is copied. */
+/* Names the object in errors, pictures, traces and labelled metrics. The text is copied. */
 reel_status reel_set_label(uint64_t id, const char *label);
 
 #define REEL_FOREVER UINT64_MAX /* as a timeout */

@@ -27,6 +27,10 @@ typedef struct reel_gemm_layout {
  * batch. */
 reel_status reel_gemm(reel_stream stream, const reel_gemm_layout *layout, double alpha, reel_buffer a, reel_buffer b,
                       double beta, reel_buffer c);
+/* The same with the bits that a new cuBLAS handle gives. reel_gemm's may differ: it gives small products less
+ * workspace, and never lets cuBLAS add up halves in half precision. On the CPU device the two are alike. */
+reel_status reel_gemm_as_cublas(reel_stream stream, const reel_gemm_layout *layout, double alpha, reel_buffer a,
+                                reel_buffer b, double beta, reel_buffer c);
 
 typedef enum reel_fft_kind { REEL_FFT_R2C = 1, REEL_FFT_C2R, REEL_FFT_FORWARD, REEL_FFT_INVERSE } reel_fft_kind;
 

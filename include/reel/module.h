@@ -5,7 +5,7 @@
 #ifndef REEL_MODULE_H
 #define REEL_MODULE_H
 
-#include "handle.h"
+#include "op.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -37,8 +37,12 @@ reel_status reel_module_open(reel_device device, const char *path, const reel_co
 reel_status reel_module_get_kernel(reel_module module, const char *name, reel_kernel *out);
 /* A __device__ or __constant__ variable, as a buffer whose ops are ordered with the kernels that use it. */
 reel_status reel_module_get_variable(reel_module module, const char *name, reel_buffer *out);
-/* Its number of parameters, its resources, and the largest and the advised size of a block. */
+/* Its number of parameters, its resources, and the largest and the advised size of a block. If the kernel requires a
+ * size, both are that. */
 reel_status reel_kernel_get_info(reel_kernel kernel, reel_kernel_info *out);
+/* The smallest launch that suits it: the block that it requires, or else a row of best_block_threads; the cluster that
+ * it requires, or none; and a grid of one such cluster or block. Multiply the grid by what you need. */
+reel_status reel_kernel_get_shape(reel_kernel kernel, reel_shape *out);
 
 #ifdef __cplusplus
 }

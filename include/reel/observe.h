@@ -32,6 +32,9 @@ reel_status reel_span_set_sink(reel_device device, void (*sink)(const char *name
 
 /* The device's counters, memory and spans, as Prometheus text. Does not wait. */
 reel_status reel_device_metrics(reel_device device, char **out_text);
+/* The same for one or more devices in one text, where every series has the label `device`. Its value is what
+ * reel_set_label gave the device, or else its place in the list, from 0. No two may have the same. */
+reel_status reel_labelled_metrics(const reel_device *devices, size_t count, char **out_text);
 
 /* Collect the spans and graph launches of all streams, as JSON for Perfetto. Each waits for the work queued so far.
  * A device has one trace at a time; REEL_TRACE=file writes another for the whole program. */

@@ -18,7 +18,7 @@ enum {
 };
 typedef struct reel_shape {
     uint32_t grid[3], block[3];                /* grid[0] of 0 is an empty launch; any other 0 is an error */
-    uint32_t cluster[3];                       /* all 0 for none */
+    uint32_t cluster[3];                       /* all 0 for none, or for the kernel's own */
     uint32_t shared_bytes, flags, reserved[3]; /* dynamic shared memory; REEL_LAUNCH flags */
 } reel_shape;
 

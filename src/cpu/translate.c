@@ -241,6 +241,7 @@ static const char *missing_feature(const struct cxx_token *token) {
         {"tex3D", "textures"},
         {"nvcuda", "tensor cores (wmma)"},
         {"__cluster_dims__", "thread block clusters"},
+        {"__block_size__", "required block sizes (__block_size__)"},
         {"this_cluster", "thread block clusters"},
         {"cudaGridDependencySynchronize", "programmatic dependent launch"},
         {"cudaTriggerProgrammaticLaunchCompletion", "programmatic dependent launch"},

@@ -5,6 +5,7 @@
 
 /* cuBLAS uses its workspace for partial sums, so a small product needs little. 32 MiB is its advice for Hopper. */
 enum { PARTIAL_SUMS = 64, SMALLEST_WORKSPACE = 1 << 20, LARGEST_WORKSPACE = 32 << 20 };
+enum { FIRST_CHIP_WITH_LARGE_WORKSPACE = 90, OLDER_CHIPS_WORKSPACE = 4 << 20 };
 
 static struct cublas_api cublas;
 
@@ -39,29 +40,46 @@ static reel_status said(const char *function, cublasStatus_t result) {
 
 #define BLAS(function, ...) said("cublas" #function, cublas.function(__VA_ARGS__))
 
+/* cuBLAS chooses its kernel by the size of the workspace. Its own would become allocation nodes in a graph, so Reel
+ * gives it one of the same size. The variable lists pools as ":KiB:count", and a call takes one block of one pool. */
+static size_t default_workspace(const struct gpu *gpu) {
+    size_t largest = 0;
+    bool is_set = false;
+    for (char *rest = getenv("CUBLAS_WORKSPACE_CONFIG"); rest && *rest == ':';) {
+        size_t kib = strtoul(rest + 1, &rest, 10);
+        if (*rest != ':' || kib > UINT32_MAX) break;
+        if (strtoul(rest + 1, &rest, 10)) largest = MAX(largest, kib << 10);
+        is_set = true;
+    }
+    if (is_set) return largest;
+    return gpu->compute_capability >= FIRST_CHIP_WITH_LARGE_WORKSPACE ? LARGEST_WORKSPACE : OLDER_CHIPS_WORKSPACE;
+}
+
 static reel_status start(struct gpu *gpu) {
     static atomic_flag watched = ATOMIC_FLAG_INIT;
     cublasHandle_t handle = NULL;
     TRY(rl_library_load_from(&rl_cublas_library, rl_first_toolkit_file(gpu->compute_capability, gpu->driver_version)));
     TRY(BLAS(Create, &handle));
     rl_vendor_watch_exit(&watched);
-    reel_status status = BLAS(SetMathMode, handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
-    if (status == REEL_OK)
-        gpu->blas = handle;
-    else
-        (void)cublas.Destroy(handle);
-    return status;
+    gpu->blas = handle;
+    gpu->default_blas_workspace = default_workspace(gpu);
+    return REEL_OK;
 }
 
 void rl_blas_stop(struct gpu *gpu) {
     if (gpu->blas) (void)cublas.Destroy(gpu->blas);
 }
 
+static size_t fitted_workspace(const struct gemm_op *gemm) {
+    double wanted = (double)gemm->m * (double)gemm->n * (double)gemm->batch * sizeof(float) * PARTIAL_SUMS;
+    size_t bytes = SMALLEST_WORKSPACE;
+    while (bytes < LARGEST_WORKSPACE && (double)bytes < wanted) bytes *= 2;
+    return bytes;
+}
+
 reel_status rl_blas_prepare(struct gpu *gpu, const struct gemm_op *gemm, struct vendor_call *out) {
     if (!gpu->blas) TRY(start(gpu));
-    double wanted = (double)gemm->m * (double)gemm->n * (double)gemm->batch * sizeof(float) * PARTIAL_SUMS;
-    out->workspace_bytes = SMALLEST_WORKSPACE;
-    while (out->workspace_bytes < LARGEST_WORKSPACE && (double)out->workspace_bytes < wanted) out->workspace_bytes *= 2;
+    out->workspace_bytes = gemm->as_cublas ? gpu->default_blas_workspace : fitted_workspace(gemm);
     return REEL_OK;
 }
 
@@ -72,6 +90,8 @@ static cudaDataType data_type(reel_type type) {
 reel_status rl_blas_run(struct gpu *gpu, CUstream stream, const struct gemm_op *gemm, struct workspace workspace) {
     TRY(BLAS(SetStream, gpu->blas, stream)); /* this forgets the workspace, so it comes first */
     TRY(BLAS(SetWorkspace, gpu->blas, workspace.address, workspace.size));
+    TRY(BLAS(SetMathMode, gpu->blas,
+             gemm->as_cublas ? CUBLAS_DEFAULT_MATH : CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
     bool is_f64 = gemm->type == REEL_F64;
     float narrow[] = {(float)gemm->alpha, (float)gemm->beta};
     const void *alpha = is_f64 ? (const void *)&gemm->alpha : &narrow[0],

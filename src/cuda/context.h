@@ -38,6 +38,7 @@ struct gpu {
     pthread_mutex_t vendor_lock; /* guards the rest */
     CUstream recorder;           /* captures library calls */
     void *blas;
+    size_t default_blas_workspace;
     ARRAY(struct cuda_fft_plan *) fft_plans; /* the least recently used first */
     CUmodule conditions;
     CUfunction decide, repeat;
@@ -53,6 +54,13 @@ struct context_guard {
 enum capture_mode { QUEUES_ONLY, RELAXED };
 
 reel_status rl_gpu_enter(const struct gpu *gpu, enum capture_mode mode, struct context_guard *guard);
+
+/* The driver lets a green context be current on only one thread at a time, and Reel works from several. So it refuses
+ * what would look as if it ran in one. The second function looks at the context that the caller has made current. */
+bool rl_is_green(CUstream stream);
+reel_status rl_check_not_in_partition(const struct gpu *gpu, const char *remedy);
+
+#define LEAVES_PARTITION "but Reel works in the primary context of GPU %d, and its work would leave the partition"
 
 /* The work's own result stands: whatever it made or queued is there. */
 static inline reel_status rl_gpu_leave(struct context_guard *guard, reel_status status) {

@@ -2,7 +2,7 @@
 #include "cuda/driver.h"
 
 #include "base/descriptor.h"
-
+#include "base/utf8.h"
 #include "cuda/gpu.h"
 
 #include <pthread.h>
@@ -117,6 +117,37 @@ static reel_status status_of(CUresult result) {
     }
 }
 
+/* A fault ends all work of the process, so it has one suspect. */
+static pthread_mutex_t suspect_lock = PTHREAD_MUTEX_INITIALIZER;
+static char stack_suspect[128];
+
+void rl_suspect_stack(const char *kernel) {
+    pthread_mutex_lock(&suspect_lock);
+    rl_utf8_copy(stack_suspect, sizeof stack_suspect, kernel);
+    pthread_mutex_unlock(&suspect_lock);
+}
+
+#define RAISE_STACK_LIMIT                                                                                              \
+    "a thread has 1 KiB of stack by default, so raise that before the launch, with reel_device_make_current and "      \
+    "cuCtxSetLimit(CU_LIMIT_STACK_SIZE) or cudaDeviceSetLimit(cudaLimitStackSize), or recurse less deeply"
+
+/* An overflow mostly shows as some other fault. */
+static void add_stack_advice(CUresult result) {
+    bool may_be_overflow = result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_HARDWARE_STACK_ERROR ||
+                           result == CUDA_ERROR_INVALID_ADDRESS_SPACE || result == CUDA_ERROR_INVALID_PC ||
+                           result == CUDA_ERROR_ILLEGAL_INSTRUCTION;
+    if (!may_be_overflow) return;
+    pthread_mutex_lock(&suspect_lock);
+    if (*stack_suspect)
+        rl_set_cause(
+            "%s. Kernel \"%s\" may recurse or use alloca, so if it was running, a stack overflow is the likely "
+            "cause; " RAISE_STACK_LIMIT,
+            rl_cause(), stack_suspect);
+    else if (result == CUDA_ERROR_HARDWARE_STACK_ERROR)
+        rl_set_cause("%s. A stack overflow is the likely cause; " RAISE_STACK_LIMIT, rl_cause());
+    pthread_mutex_unlock(&suspect_lock);
+}
+
 static _Thread_local CUresult last_failure;
 
 CUresult rl_driver_last_failure(void) {
@@ -131,7 +162,9 @@ reel_status rl_driver_failed(const char *function, CUresult result) {
         (void)rl_cu.GetErrorString(result, &words);
     }
     reel_status status = status_of(result);
-    return FAIL(status, "%s gave %s (%d): %s%s", function, name ? name : "an error", (int)result,
-                words ? words : "no description",
-                status == REEL_DEVICE_LOST ? "; only a new process clears this fault" : "");
+    rl_set_cause("%s gave %s (%d): %s%s", function, name ? name : "an error", (int)result,
+                 words ? words : "no description",
+                 status == REEL_DEVICE_LOST ? "; only a new process clears this fault" : "");
+    add_stack_advice(result);
+    return status;
 }

@@ -10,6 +10,8 @@ extern struct driver_api rl_cu;
 /* Loads and starts the driver. REEL_NOT_FOUND means that the machine has no GPU to offer. */
 reel_status rl_driver_start(int *out_version);
 COLD reel_status rl_driver_failed(const char *function, CUresult result);
+/* Notes that a kernel with an unbounded stack may run from now on. A fault's message names the latest. */
+void rl_suspect_stack(const char *kernel);
 /* What the driver said in this thread's last failure. */
 CUresult rl_driver_last_failure(void);
 

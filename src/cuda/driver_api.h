@@ -60,12 +60,14 @@ enum { OLDEST_DRIVER = 12040 };
     X(FuncGetAttribute, 2020, int *, CUfunction_attribute, CUfunction)                                                 \
     X(FuncSetAttribute, 9000, CUfunction, CUfunction_attribute, int)                                                   \
     X(OccupancyMaxPotentialBlockSize, 6050, int *, int *, CUfunction, CUoccupancyB2DSize, size_t, int)                 \
+    X(OccupancyMaxPotentialClusterSize, 11070, int *, CUfunction, const CUlaunchConfig *)                              \
     X(StreamCreateWithPriority, 5050, CUstream *, unsigned, int)                                                       \
     X(StreamDestroy, 4000, CUstream)                                                                                   \
     X(StreamSynchronize, 2000, CUstream)                                                                               \
     X(StreamQuery, 2000, CUstream)                                                                                     \
     X(StreamWaitEvent, 3020, CUstream, CUevent, unsigned)                                                              \
     X(StreamGetCtx, 9020, CUstream, CUcontext *)                                                                       \
+    X(StreamGetGreenCtx, 12040, CUstream, CUgreenCtx *)                                                                \
     X(StreamIsCapturing, 10000, CUstream, CUstreamCaptureStatus *)                                                     \
     X(StreamBeginCapture, 10010, CUstream, CUstreamCaptureMode)                                                        \
     X(StreamBeginCaptureToGraph, 12030, CUstream, CUgraph, const CUgraphNode *, const CUgraphEdgeData *, size_t,       \

@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+enum { FIRST_SUFFIXED_CHIP = 90 };
+
 struct jit_log {
     char text[4096];
 };
@@ -45,6 +47,10 @@ static reel_status explain_ptx(const struct gpu *gpu, const struct ptx_module *p
     if (ptx->target > gpu->compute_capability || result == CUDA_ERROR_NO_BINARY_FOR_GPU)
         return FAIL(REEL_UNSUPPORTED, "the PTX is for sm_%d, but this GPU is an sm_%d: %s", ptx->target,
                     gpu->compute_capability, log);
+    if (strstr(log, "not supported on .target"))
+        return FAIL(REEL_COMPILE_FAILED,
+                    "the PTX has an instruction that its target lacks; if this GPU has it, build for sm_%d%s: %s",
+                    gpu->compute_capability, gpu->compute_capability >= FIRST_SUFFIXED_CHIP ? "a" : "", log);
     if (result == CUDA_ERROR_INVALID_PTX || result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_INVALID_SOURCE)
         return FAIL(REEL_COMPILE_FAILED, "the driver cannot compile the PTX: %s", log);
     return rl_driver_failed("cuModuleLoadDataEx", result);
@@ -85,6 +91,12 @@ static reel_status explain_binary(const struct gpu *gpu, const char *kind, const
     for (size_t i = 0; i < facts->chip_count; i++) has_this_chip |= facts->chips[i] == gpu->compute_capability;
     bool is_bad =
         result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_INVALID_SOURCE || result == CUDA_ERROR_INVALID_PTX;
+    if (facts->has_lto && !has_this_chip && result != CUDA_ERROR_OUT_OF_MEMORY)
+        return FAIL(
+            REEL_UNSUPPORTED,
+            "the fatbin holds LTO code, which must be linked, and no other code for this GPU, an sm_%d; build it "
+            "without -dlto, or link it into a cubin with \"nvcc -arch=native -dlto -dlink -cubin FILES\"",
+            gpu->compute_capability);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU || (is_bad && facts->chip_count && !has_this_chip))
         return FAIL(REEL_UNSUPPORTED, "the %s has code for %s, but this GPU is an sm_%d%s%s", kind, chips,
                     gpu->compute_capability, *log ? ": " : "", log);

@@ -16,6 +16,12 @@ static unsigned describe_attributes(const reel_shape *shape, CUlaunchAttribute *
     return count;
 }
 
+static void count_clusters(const uint32_t cluster[3], CUDA_KERNEL_NODE_PARAMS *parameters) {
+    parameters->gridDimX /= cluster[0];
+    parameters->gridDimY /= cluster[1];
+    parameters->gridDimZ /= cluster[2];
+}
+
 reel_status rl_launch_describe(const struct op *op, const struct node *node, struct kernel_launch *out) {
     const struct cuda_kernel *kernel = (const struct cuda_kernel *)op->kernel;
     const reel_shape *shape = &op->shape;
@@ -35,6 +41,8 @@ reel_status rl_launch_describe(const struct op *op, const struct node *node, str
                                   .blockDimZ = shape->block[2],
                                   .sharedMemBytes = shape->shared_bytes,
                                   .kernelParams = pointers};
+    if (kernel->base.required.grid_counts_clusters) count_clusters(kernel->base.required.cluster, &out->parameters);
+    if (kernel->base.may_overflow_stack) rl_suspect_stack(kernel->base.name);
     out->attribute_count = describe_attributes(shape, out->attributes);
     return REEL_OK;
 }

@@ -1,7 +1,7 @@
 /* Device memory comes from a private pool, since cuMemFree waits for the whole device. */
 #include "cuda/memory.h"
 
-enum { LIBRARY_HEADROOM_BYTES = 128 << 20 };
+enum { LIBRARY_HEADROOM_BYTES = 128 << 20, SMALLEST_PAGE_BYTES = 4096 };
 
 reel_status rl_gpu_start_memory(struct gpu *gpu) {
     int has_pools = 0;
@@ -117,4 +117,40 @@ static reel_status find_allocation(const struct gpu *gpu, CUdeviceptr pointer, s
 
 reel_status rl_gpu_find_allocation(void *backend, uintptr_t address, struct allocation *out) {
     RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, find_allocation((struct gpu *)backend, address, out));
+}
+
+/* ---- Wrapped memory ---- */
+
+/* Gives the end of the mapping that the byte lies in, or 0 if kernels cannot reach it at that address. */
+static reel_status find_mapping_end(CUdeviceptr byte, CUdeviceptr *out) {
+    CUdeviceptr seen = 0, begin = 0;
+    size_t size = 0;
+    *out = 0;
+    CUresult result = rl_cu.PointerGetAttribute(&seen, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, byte);
+    if (result == CUDA_ERROR_INVALID_VALUE || (result == CUDA_SUCCESS && seen != byte)) return REEL_OK;
+    TRY(rl_driver_said("cuPointerGetAttribute", result));
+    result = rl_cu.MemGetAddressRange(&begin, &size, byte);
+    if (result != CUDA_ERROR_NOT_FOUND && result != CUDA_ERROR_INVALID_VALUE)
+        TRY(rl_driver_said("cuMemGetAddressRange", result));
+    *out = result == CUDA_SUCCESS && begin + size > byte ? begin + size : rl_round_up(byte + 1, SMALLEST_PAGE_BYTES);
+    return REEL_OK;
+}
+
+/* A reservation of virtual memory may be mapped in pieces, so each piece is asked where it ends. */
+static reel_status check_mapped(void *address, size_t size) {
+    CUdeviceptr first = rl_device_pointer(address);
+    for (CUdeviceptr byte = first, end; byte < first + size; byte = end) {
+        TRY(find_mapping_end(byte, &end));
+        if (end) continue;
+        return FAIL(REEL_INVALID, "the GPU cannot address byte %zu of the %zu at %p%s", (size_t)(byte - first), size,
+                    address,
+                    byte == first ? "; wrap device, managed or pinned memory"
+                                  : ": the range has a hole there, or runs past the end of its allocation; wrap each "
+                                    "mapped part by itself, or map the rest first with cuMemMap and cuMemSetAccess");
+    }
+    return REEL_OK;
+}
+
+reel_status rl_gpu_check_memory(struct backend *backend, void *address, size_t size) {
+    RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, check_mapped(address, size));
 }

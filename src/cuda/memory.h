@@ -18,5 +18,7 @@ reel_status rl_gpu_trim_memory(struct gpu *gpu, enum trim depth);
 /* cuBLAS and cuFFT report a lack of memory as an internal error. This makes it REEL_OUT_OF_MEMORY, if the GPU has
  * little more free than the call needs at the least. */
 reel_status rl_gpu_blame_memory(reel_status status, size_t needed);
+/* REEL_INVALID unless kernels can address every byte. */
+reel_status rl_gpu_check_memory(struct backend *backend, void *address, size_t size);
 
 #endif

@@ -4,6 +4,7 @@
 #include "cuda/executable.h"
 #include "cuda/fence.h"
 #include "cuda/import/calls.h"
+#include "cuda/memory.h"
 
 static struct cuda_queue *own(struct queue *queue) {
     return (struct cuda_queue *)queue;
@@ -13,11 +14,19 @@ static reel_status make_current(struct backend *backend) {
     return CU(CtxSetCurrent, ((struct gpu *)backend)->context);
 }
 
+static bool is_default(CUstream stream) {
+    return !stream || stream == CU_STREAM_LEGACY;
+}
+
 static reel_status check_stream(const struct gpu *gpu, CUstream stream) {
     CUcontext context = NULL;
     if (stream == CU_STREAM_PER_THREAD)
         return FAIL(REEL_UNSUPPORTED,
                     "the per-thread default stream is another stream on each thread, so it cannot be wrapped");
+    if (!is_default(stream) && rl_is_green(stream))
+        return FAIL(REEL_INVALID,
+                    "the stream belongs to a green context, " LEAVES_PARTITION "; wrap a stream of the primary context",
+                    gpu->ordinal);
     CUresult result = rl_cu.StreamGetCtx(stream, &context);
     if (result == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED) return REEL_OK; /* some drivers do not tell during a capture */
     TRY(rl_driver_said("cuStreamGetCtx", result));
@@ -32,29 +41,14 @@ static reel_status wrap_in_context(struct gpu *gpu, CUstream stream, struct queu
 }
 
 static reel_status wrap_queue(struct backend *backend, void *native, struct queue **out) {
+    if (is_default(native))
+        TRY(rl_check_not_in_partition((struct gpu *)backend,
+                                      "make the primary context current to wrap its default stream"));
     RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, wrap_in_context((struct gpu *)backend, native, out));
 }
 
 static reel_status wrap_fence(struct backend *backend, void *native, struct fence **out) {
     return rl_fence_adopt((struct gpu *)backend, native, true, true, out);
-}
-
-static reel_status check_ends(char *address, size_t size) {
-    for (char *byte = address;; byte = address + size - 1) {
-        CUdeviceptr seen = 0;
-        CUresult result =
-            rl_cu.PointerGetAttribute(&seen, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, rl_device_pointer(byte));
-        if (result == CUDA_ERROR_INVALID_VALUE || (result == CUDA_SUCCESS && seen != rl_device_pointer(byte)))
-            return FAIL(REEL_INVALID,
-                        "the GPU cannot address byte %zu of the %zu at %p; wrap device, managed or pinned memory",
-                        (size_t)(byte - address), size, (void *)address);
-        TRY(rl_driver_said("cuPointerGetAttribute", result));
-        if (byte == address + size - 1) return REEL_OK;
-    }
-}
-
-static reel_status check_memory(struct backend *backend, void *address, size_t size) {
-    RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, check_ends(address, size));
 }
 
 static void *context(struct backend *backend) {
@@ -99,7 +93,7 @@ static reel_status capture_begin(struct queue *queue, reel_native_mode mode) {
     static const CUstreamCaptureMode modes[] = {[REEL_NATIVE_RELAXED] = CU_STREAM_CAPTURE_MODE_RELAXED,
                                                 [REEL_NATIVE_THREAD_LOCAL] = CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
                                                 [REEL_NATIVE_GLOBAL] = CU_STREAM_CAPTURE_MODE_GLOBAL};
-    if (!own(queue)->stream || own(queue)->stream == CU_STREAM_LEGACY)
+    if (is_default(own(queue)->stream))
         return FAIL(REEL_CAPTURE_FAILED, "the default stream cannot be captured; create a stream, or wrap another");
     RETURN_IN_CONTEXT(own(queue)->gpu, QUEUES_ONLY, CU(StreamBeginCapture, own(queue)->stream, modes[mode]));
 }
@@ -158,7 +152,7 @@ const struct native_calls rl_gpu_native_calls = {
     .wrap_queue = wrap_queue,
     .wrap_fence = wrap_fence,
     .wrap_kernel = rl_gpu_import_kernel,
-    .check_memory = check_memory,
+    .check_memory = rl_gpu_check_memory,
     .context = context,
     .of_queue = of_queue,
     .of_fence = of_fence,

@@ -56,19 +56,29 @@ reel_status rl_add_start(const struct builder *builder, size_t begin, size_t end
     return add_kernel(entry, &nothing, &(struct node){0});
 }
 
-static CUDA_MEMCPY3D describe_copy(const struct copy_op *copy) {
-    return (CUDA_MEMCPY3D){.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
-                           .srcDevice = rl_device_pointer(copy->from),
-                           .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+/* If any GPU of the machine lacks concurrent managed access, a node may not call managed memory unified. */
+static reel_status find_memory_type(const void *address, CUmemorytype *out) {
+    unsigned is_managed = 0;
+    CUresult result =
+        rl_cu.PointerGetAttribute(&is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, rl_device_pointer(address));
+    *out = is_managed ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_UNIFIED;
+    return result == CUDA_ERROR_INVALID_VALUE ? REEL_OK : rl_driver_said("cuPointerGetAttribute", result);
+}
+
+static reel_status describe_copy(const struct copy_op *copy, CUDA_MEMCPY3D *out) {
+    *out = (CUDA_MEMCPY3D){.srcDevice = rl_device_pointer(copy->from),
                            .dstDevice = rl_device_pointer(copy->to),
                            .WidthInBytes = copy->size,
                            .Height = 1,
                            .Depth = 1};
+    TRY(find_memory_type(copy->from, &out->srcMemoryType));
+    return find_memory_type(copy->to, &out->dstMemoryType);
 }
 
 static reel_status add_copy(const struct gpu *gpu, struct insertion_point *entry, const struct copy_op *copy) {
-    CUDA_MEMCPY3D parameters = describe_copy(copy);
+    CUDA_MEMCPY3D parameters;
     CUgraphNode node;
+    TRY(describe_copy(copy, &parameters));
     TRY(CU(GraphAddMemcpyNode, &node, entry->graph, entry->after, entry->count, &parameters, gpu->context));
     return rl_move_behind(entry, node, false);
 }
@@ -181,7 +191,7 @@ reel_status rl_patch_node(struct cuda_executable *executable, size_t index, cons
         return rl_launch_finish(&launch, op,
                                 CU(GraphExecKernelNodeSetParams, state->exec, state->tail.node, &launch.parameters));
     case OP_COPY:
-        copy = describe_copy(op->bytes);
+        TRY(describe_copy(op->bytes, &copy));
         return CU(GraphExecMemcpyNodeSetParams, state->exec, state->tail.node, &copy, executable->gpu->context);
     case OP_CALL:
         TRY(describe_call(executable, op->bytes, &call));

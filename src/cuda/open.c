@@ -144,6 +144,9 @@ static reel_status start(struct gpu *gpu) {
     TRY(read_attributes(gpu));
     TRY(CU(DevicePrimaryCtxRetain, &context, gpu->device));
     gpu->context = context;
+    TRY(rl_check_not_in_partition(gpu,
+                                  "to use the whole GPU, make the primary context current first, and to use a part, "
+                                  "set CUDA_MPS_ACTIVE_THREAD_PERCENTAGE under MPS or use MIG"));
     RETURN_IN_CONTEXT(gpu, RELAXED, start_in_context(gpu));
 }
 

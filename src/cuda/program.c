@@ -7,7 +7,10 @@
 #include "cuda/assemble.h"
 #include "cuda/compile.h"
 #include "cuda/image.h"
+#include "cuda/linking.h"
+#include "cuda/shape.h"
 #include "cuda/tuning/threads.h"
+#include "image/symbols.h"
 #include "ptx/footprint.h"
 
 extern const unsigned char rl_builtin_ptx[];
@@ -103,14 +106,10 @@ reel_status rl_kernel_prepare(const struct gpu *gpu, CUfunction function, uint32
 
 static reel_status describe(const struct gpu *gpu, struct cuda_kernel *kernel, const struct ptx_kernel *ptx) {
     struct kernel *base = &kernel->base;
-    int blocks = 0, best = 0;
     TRY(rl_kernel_prepare(gpu, kernel->plain, &base->static_shared_bytes, &base->max_block_threads));
     TRY(rl_kernel_read_signature(kernel, ptx));
     TRY(read_attribute(kernel->plain, CU_FUNC_ATTRIBUTE_NUM_REGS, &base->registers));
-    /* The driver has no advice for some kernels, such as those that need a cluster. */
-    bool advised = rl_cu.OccupancyMaxPotentialBlockSize(&blocks, &best, kernel->plain, NULL, 0, 0) == CUDA_SUCCESS;
-    base->best_block_threads = advised && best > 0 ? (uint32_t)best : base->max_block_threads;
-    return REEL_OK;
+    return rl_kernel_read_shape(gpu, kernel, ptx != NULL);
 }
 
 reel_status rl_kernel_find_early_copy(const struct gpu *gpu, CUmodule module, struct cuda_kernel *kernel) {
@@ -142,6 +141,7 @@ reel_status rl_kernel_attach_code(const struct ptx_outline *outline, const struc
     free(offsets);
     kernel->may_keep_wait = kernel->code && !kernel->declined && ptx->may_keep_wait;
     kernel->has_own_trigger = ptx->has_own_trigger;
+    kernel->may_overflow_stack = ptx->may_overflow_stack;
     return status;
 }
 
@@ -178,6 +178,7 @@ static reel_status read_from_ptx(const struct gpu *gpu, struct cuda_program *pro
     for (size_t i = 0; i < ptx->kernel_count; i++) {
         struct cuda_kernel *kernel = &program->kernels[i];
         TRY(CU(ModuleGetFunction, &kernel->plain, program->module, ptx->kernels[i].symbol));
+        kernel->base.required = rl_shape_in_ptx(&program->outline.functions.items[ptx->kernels[i].function]);
         TRY(describe(gpu, kernel, &ptx->kernels[i]));
         kernel->base.variables = ptx->kernels[i].variables;
         kernel->base.variable_count = ptx->kernels[i].variable_count;
@@ -210,6 +211,14 @@ static reel_status read_from_driver(const struct gpu *gpu, struct cuda_program *
     return status;
 }
 
+/* A cubin does not show which functions recurse, but the assembler inlines nearly all others. */
+static reel_status suspect_stack(void *context, struct bytes caller) {
+    struct cuda_program *program = context;
+    for (size_t i = 0; i < program->base.kernel_count; i++)
+        program->kernels[i].base.may_overflow_stack |= rl_spells(caller, program->kernels[i].base.symbol);
+    return REEL_OK;
+}
+
 static void discard(struct cuda_program *program) {
     if (program->module) (void)rl_cu.ModuleUnload(program->module);
     free_program(program);
@@ -229,10 +238,13 @@ static reel_status load(struct gpu *gpu, const void *image, size_t size, struct 
     }
     rl_ptx_free(&loaded.ptx);
     if (status == REEL_OK)
+        status = rl_image_list((struct image){image, size}, gpu->compute_capability, CUBIN_CALLERS,
+                               (struct kernel_visitor){suspect_stack, program});
+    if (status == REEL_OK)
         *out = &program->base;
     else
         discard(program);
-    return status;
+    return rl_explain_unlinked_image(gpu, image, size, status);
 }
 
 reel_status rl_gpu_load(struct backend *backend, const void *image, size_t size, struct program **out) {
@@ -249,7 +261,7 @@ reel_status rl_gpu_compile(struct backend *backend, const struct source *source,
     const struct gpu *gpu = (struct gpu *)backend;
     struct compiled compiled;
     struct program *program = NULL;
-    TRY(rl_compile_to_ptx(source, gpu->compute_capability, gpu->driver_version, &compiled));
+    TRY(rl_explain_unlinked_text(rl_compile_to_ptx(source, gpu->compute_capability, gpu->driver_version, &compiled)));
     reel_status status = rl_gpu_load(backend, compiled.image.bytes, compiled.image.size, &program);
     for (size_t i = 0; i < compiled.symbol_count && status == REEL_OK; i++) {
         struct kernel *kernel = kernel_linked_as(program, compiled.symbols[i]);

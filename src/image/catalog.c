@@ -37,7 +37,7 @@ static reel_status list_entry(struct catalog *catalog, size_t index, const struc
     if (status == REEL_OK && entry->kind == ENTRY_PTX)
         status = rl_scan_kernels(rl_up_to_nul(code.bytes), (struct kernel_visitor){tally_ptx_kernel, &tally});
     if (status == REEL_OK && entry->kind == ENTRY_CUBIN)
-        status = rl_cubin_list_kernels(code.bytes, (struct kernel_visitor){tally_cubin_kernel, &tally});
+        status = rl_cubin_list(code.bytes, CUBIN_KERNELS, (struct kernel_visitor){tally_cubin_kernel, &tally});
     free(code.owned);
     TRY(rl_settle(status, &item->unreadable));
     item->state = status == REEL_OK ? ITEM_LISTED : ITEM_UNREADABLE;

@@ -1,6 +1,7 @@
 /* Walks a cubin's sections. Every read goes through rl_part(), which holds it against the size. */
 #include "image/cubin.h"
 
+#include "image/image.h"
 #include "image/tables.h"
 
 #include <elf.h>
@@ -124,7 +125,9 @@ static reel_status open_cubin(struct bytes file, struct cubin *out) {
     TRY(rl_copy_part(file, 0, sizeof *header, "the cubin's header", &out->header));
     if (!rl_opens_with(file, ELFMAG) || header->e_ident[EI_CLASS] != ELFCLASS64 ||
         header->e_ident[EI_DATA] != ELFDATA2LSB || header->e_machine != CUDA_MACHINE)
-        return FAIL(REEL_INVALID, "the image is not a 64-bit ELF file for a CUDA chip");
+        return FAIL(REEL_INVALID,
+                    "the image is not a 64-bit ELF file for a CUDA chip; for an object file or a library of "
+                    "the host's, " HOW_TO_LINK);
     return find_sections(out);
 }
 
@@ -144,28 +147,51 @@ reel_status rl_cubin_check(struct bytes file, uint32_t *out_chip, bool *may_have
     return check_sections(&cubin, may_have_variables);
 }
 
-static reel_status visit_kernels(const struct cubin *cubin, uint32_t names, struct bytes table,
-                                 struct kernel_visitor visitor) {
+/* The driver defines these for every module. */
+static bool is_system_call(const char *name) {
+    static const char *const calls[] = {"vprintf", "malloc", "free", "__assertfail"};
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (strcmp(name, calls[i]) == 0) return true;
+    return name_begins(name, "__cuda_syscall") || name_begins(name, "cudaGraph") || name_begins(name, ".nv.");
+}
+
+/* A function that was not inlined is a symbol "$kernel$function". The assembler's own routines do not recurse. */
+static size_t length_of_caller(const char *name) {
+    const char *callee = name[0] == '$' ? strchr(name + 1, '$') : NULL;
+    return callee && !name_begins(callee, "$__") ? (size_t)(callee - name - 1) : 0;
+}
+
+/* Empty if the symbol is not of that kind. */
+static struct bytes name_to_list(enum cubin_symbols which, const Elf64_Sym *symbol, const char *name) {
+    bool is_defined = symbol->st_shndx != SHN_UNDEF, is_function = ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
+    if (which == CUBIN_CALLERS) return (struct bytes){name + 1, is_function ? length_of_caller(name) : 0};
+    bool is_listed = which == CUBIN_KERNELS
+                         ? is_defined && is_function && symbol->st_other & CUDA_KERNEL
+                         : !is_defined && ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL && !is_system_call(name);
+    return (struct bytes){name, is_listed ? strlen(name) : 0};
+}
+
+static reel_status visit_symbols(const struct cubin *cubin, uint32_t names, struct bytes table,
+                                 enum cubin_symbols which, struct kernel_visitor visitor) {
     for (size_t offset = 0; offset < table.size; offset += sizeof(Elf64_Sym)) {
         Elf64_Sym symbol;
         const char *name;
         TRY(rl_copy_part(table, offset, sizeof symbol, "a symbol", &symbol));
-        if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || !(symbol.st_other & CUDA_KERNEL)) continue;
-        if (symbol.st_shndx == SHN_UNDEF) continue;
         TRY(read_name(cubin, names, symbol.st_name, &name));
-        TRY(visitor.visit(visitor.context, (struct bytes){name, strlen(name)}));
+        struct bytes listed = name_to_list(which, &symbol, name);
+        if (listed.size) TRY(visitor.visit(visitor.context, listed));
     }
     return REEL_OK;
 }
 
-reel_status rl_cubin_list_kernels(struct bytes file, struct kernel_visitor visitor) {
+reel_status rl_cubin_list(struct bytes file, enum cubin_symbols which, struct kernel_visitor visitor) {
     struct cubin cubin;
     TRY(open_cubin(file, &cubin));
     for (size_t i = 0; i < cubin.sections.size / sizeof(Elf64_Shdr); i++) {
         Elf64_Shdr header;
         struct bytes content;
         TRY(read_section(&cubin, i, &header, &content));
-        if (header.sh_type == SHT_SYMTAB) return visit_kernels(&cubin, header.sh_link, content, visitor);
+        if (header.sh_type == SHT_SYMTAB) return visit_symbols(&cubin, header.sh_link, content, which, visitor);
     }
     return REEL_OK;
 }

@@ -7,7 +7,13 @@
 /* Checks the bounds of every part. It sets `may_have_variables` or leaves it, but never clears it. */
 reel_status rl_cubin_check(struct bytes file, uint32_t *out_chip, bool *may_have_variables);
 
-reel_status rl_cubin_list_kernels(struct bytes file, struct kernel_visitor visitor);
+enum cubin_symbols {
+    CUBIN_KERNELS,
+    CUBIN_CALLERS,   /* a kernel, once for each function that it calls and that was not inlined */
+    CUBIN_UNDEFINED, /* the functions and variables that only a link can supply */
+};
+
+reel_status rl_cubin_list(struct bytes file, enum cubin_symbols which, struct kernel_visitor visitor);
 
 /* Whether both have code, and the same: in the kernels, in the routines that were linked to them, and in the numbers
  * that the assembler put into constant memory. False if either is damaged. */

@@ -6,7 +6,10 @@
 #include "image/cubin.h"
 #include "image/entries.h"
 
+#include <ar.h>
 #include <elf.h>
+
+#define LTO_MAGIC "\xed\x43\x4e\x7f"
 
 enum image_kind rl_image_kind(const void *image, size_t size) {
     struct bytes bytes = {size ? image : "", size};
@@ -32,7 +35,8 @@ static reel_status check_cubin(struct bytes file, struct binary_facts *facts) {
 
 static reel_status check_entry(const struct fatbin_entry *entry, struct binary_facts *facts) {
     if (entry->kind == ENTRY_CUBIN && entry->packing == PACKED_NOT) return check_cubin(entry->payload, facts);
-    add_chip(facts, entry->chip);
+    facts->has_lto |= entry->kind == ENTRY_LTO;
+    if (entry->kind != ENTRY_LTO) add_chip(facts, entry->chip);
     facts->may_have_variables = true;
     return REEL_OK;
 }
@@ -56,8 +60,18 @@ reel_status rl_image_check(const void *image, size_t size, struct binary_facts *
     return status;
 }
 
+reel_status rl_image_check_linked(const void *image, size_t size) {
+    struct bytes bytes = {size ? image : "", size};
+    if (rl_opens_with(bytes, ARMAG)) return FAIL(REEL_INVALID, "the image is a static library; " HOW_TO_LINK);
+    if (!rl_opens_with(bytes, LTO_MAGIC)) return REEL_OK;
+    return FAIL(REEL_INVALID,
+                "the image is LTO code, which must be linked; link it into a cubin with nvJitLink, or build "
+                "it without -dlto");
+}
+
 reel_status rl_image_check_source(const char *path, const char *text, size_t size) {
     size_t length = strlen(text);
+    TRY(rl_image_check_linked(text, size));
     if (length + 1 >= size) return REEL_OK;
     return FAIL(REEL_INVALID, "\"%s\" is not PTX, a cubin or a fatbin, nor text: byte %zu is a NUL", path, length);
 }

@@ -3,10 +3,11 @@
 #ifndef REEL_IR_KERNEL_H
 #define REEL_IR_KERNEL_H
 
-#include <reel/status.h>
+#include <reel/op.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum value_type {
     VALUE_ANY,     /* a struct, or the image does not show the type */
@@ -18,6 +19,12 @@ enum value_type {
 struct parameter {
     uint32_t offset, size; /* within the op's bytes */
     enum value_type type;
+};
+
+/* What a kernel's code demands of a launch. An extent that is all 0 is free. */
+struct required_shape {
+    uint32_t block[3], cluster[3];
+    bool grid_counts_clusters; /* for the driver, as with __block_size__. An op's grid always counts blocks */
 };
 
 struct kernel {
@@ -34,6 +41,9 @@ struct kernel {
     bool may_keep_wait;           /* it has its own griddepcontrol.wait, and its early copy can do without Reel's */
     bool has_own_trigger;         /* it has griddepcontrol.launch_dependents */
     struct ptx_code *code;        /* NULL without PTX */
+    struct required_shape required;
+    uint32_t max_cluster_blocks; /* 0 if only a launch tells */
+    bool may_overflow_stack;     /* the assembler cannot tell how much it needs, as with recursion */
 };
 
 struct variable {
@@ -50,6 +60,19 @@ struct program {
     size_t variable_count;
     bool opaque; /* it may have variables that are not listed, and any kernel may touch any of them */
 };
+
+static inline uint64_t rl_extent_size(const uint32_t extent[3]) {
+    return (uint64_t)extent[0] * extent[1] * extent[2];
+}
+
+/* For the driver, a block of one thread stands for the one that the kernel requires. This spells that out. */
+static inline void rl_fill_in_block(const struct kernel *kernel, reel_shape *shape) {
+    if (kernel->required.block[0] && rl_extent_size(shape->block) == 1)
+        memcpy(shape->block, kernel->required.block, sizeof shape->block);
+}
+
+/* Checks the block and the cluster against what the kernel requires, and the cluster against the grid and the chip. */
+reel_status rl_check_required_shape(const struct kernel *kernel, const reel_shape *shape);
 
 /* `name`, with the template arguments of `symbol` if it shows none. Free it; NULL when out of memory. */
 char *rl_readable_name(const char *name, const char *symbol);

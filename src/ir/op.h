@@ -85,7 +85,8 @@ struct gemm_op {
     size_t m, n, k, lda, ldb, ldc, batch, stride_a, stride_b, stride_c;
     reel_type type, type_c; /* equal, or f32 from f16 or bf16 */
     uint32_t transpose_a, transpose_b, allow_tf32;
-    uint32_t by_rows; /* only for describing it: the caller's m and n are these, swapped */
+    uint16_t as_cublas; /* with the workspace and the math mode that a new handle has */
+    uint16_t by_rows;   /* only for describing it: the caller's m and n are these, swapped */
 };
 
 /* Packed, unscaled, and `from` survives unless it is `to`. The complex side of a real transform has

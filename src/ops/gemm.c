@@ -83,8 +83,9 @@ static UNLOCKS reel_status submit(struct stream *stream, struct gemm_op gemm, co
     gemm.stride_a = gemm.batch > 1 && !only_scales ? a->stride : 0;
     gemm.stride_b = gemm.batch > 1 && !only_scales ? b->stride : 0;
     gemm.stride_c = gemm.batch > 1 ? c->stride : 0;
+    const char *call = gemm.as_cublas ? "reel_gemm_as_cublas" : "reel_gemm";
     struct draft draft;
-    memcpy(rl_draft_begin(&draft, OP_GEMM, "reel_gemm", sizeof gemm), &gemm, sizeof gemm);
+    memcpy(rl_draft_begin(&draft, OP_GEMM, call, sizeof gemm), &gemm, sizeof gemm);
     unsigned apart = only_scales ? 0 : RANGE_APART;
     declare(&draft, c, RANGE_WRITE | apart | (gemm.beta != 0 ? RANGE_READ : 0), offsetof(struct gemm_op, c));
     declare(&draft, only_scales ? c : a, RANGE_READ, offsetof(struct gemm_op, a));
@@ -92,7 +93,7 @@ static UNLOCKS reel_status submit(struct stream *stream, struct gemm_op gemm, co
     return rl_draft_submit(&draft, stream);
 }
 
-static UNLOCKS reel_status gemm(struct stream *stream, const reel_gemm_layout *layout, double alpha,
+static UNLOCKS reel_status gemm(struct stream *stream, bool as_cublas, const reel_gemm_layout *layout, double alpha,
                                 reel_buffer a_buffer, reel_buffer b_buffer, double beta, reel_buffer c_buffer) {
     TRY(NOT_NULL(layout));
     reel_type type = layout->type, type_c = layout->type_c ? layout->type_c : type;
@@ -122,6 +123,7 @@ static UNLOCKS reel_status gemm(struct stream *stream, const reel_gemm_layout *l
                          .transpose_a = by_rows ? layout->transpose_b : layout->transpose_a,
                          .transpose_b = by_rows ? layout->transpose_a : layout->transpose_b,
                          .allow_tf32 = layout->allow_tf32 && type == REEL_F32,
+                         .as_cublas = as_cublas,
                          .by_rows = by_rows};
     return submit(stream, op, by_rows ? &b : &a, by_rows ? &a : &b, &c);
 }
@@ -130,5 +132,12 @@ reel_status reel_gemm(reel_stream stream, const reel_gemm_layout *layout, double
                       double beta, reel_buffer c) {
     struct call call;
     struct stream *self = rl_enter_op(&call, __func__, stream);
-    return rl_leave(&call, self ? gemm(self, layout, alpha, a, b, beta, c) : call.status);
+    return rl_leave(&call, self ? gemm(self, false, layout, alpha, a, b, beta, c) : call.status);
+}
+
+reel_status reel_gemm_as_cublas(reel_stream stream, const reel_gemm_layout *layout, double alpha, reel_buffer a,
+                                reel_buffer b, double beta, reel_buffer c) {
+    struct call call;
+    struct stream *self = rl_enter_op(&call, __func__, stream);
+    return rl_leave(&call, self ? gemm(self, true, layout, alpha, a, b, beta, c) : call.status);
 }

@@ -15,22 +15,15 @@ reel_shape reel_grid(uint32_t grid_x, uint32_t grid_y, uint32_t grid_z, uint32_t
     return (reel_shape){.grid = {grid_x, grid_y, grid_z}, .block = {block_x, block_y, block_z}};
 }
 
-static reel_status check_cluster(const reel_shape *shape, const struct kernel *kernel) {
-    const uint32_t *cluster = shape->cluster, *grid = shape->grid;
-    for (int i = 0; i < 3; i++)
-        if (!cluster[i] || grid[i] % cluster[i])
-            return FAIL(REEL_INVALID,
-                        "kernel \"%s\": a cluster of %u x %u x %u blocks must divide the grid of %u x %u x %u",
-                        kernel->name, cluster[0], cluster[1], cluster[2], grid[0], grid[1], grid[2]);
-    return REEL_OK;
-}
-
 static reel_status check_shape(const reel_shape *shape, const struct kernel *kernel, const struct backend *backend) {
     const uint32_t *grid = shape->grid, *block = shape->block;
     if (grid[0] > MAX_GRID_X || grid[1] - 1 >= MAX_GRID_YZ || grid[2] - 1 >= MAX_GRID_YZ)
         return FAIL(REEL_INVALID,
                     "kernel \"%s\" takes a grid from 0 x 1 x 1 to %d x %d x %d, but was given %u x %u x %u",
                     kernel->name, MAX_GRID_X, MAX_GRID_YZ, MAX_GRID_YZ, grid[0], grid[1], grid[2]);
+    if (kernel->required.block[0] | kernel->required.cluster[0] | shape->cluster[0] | shape->cluster[1] |
+        shape->cluster[2])
+        TRY(rl_check_required_shape(kernel, shape));
     uint32_t most = kernel->max_block_threads;
     if (block[0] - 1 >= most || block[1] - 1 >= most || block[2] - 1 >= MAX_BLOCK_Z || rl_block_threads(shape) > most)
         return FAIL(REEL_INVALID,
@@ -47,7 +40,7 @@ static reel_status check_shape(const reel_shape *shape, const struct kernel *ker
                     shape->reserved[1], shape->reserved[2]);
     if (shape->flags)
         TRY(rl_check_flags("the shape's flags", shape->flags, REEL_LAUNCH_COOPERATIVE | REEL_LAUNCH_DEPENDENT));
-    return shape->cluster[0] | shape->cluster[1] | shape->cluster[2] ? check_cluster(shape, kernel) : REEL_OK;
+    return REEL_OK;
 }
 
 /* Begins the op, with the state that the kernel touches without being told. */
@@ -61,6 +54,7 @@ static inline reel_status begin(struct draft *draft, const struct kernel_handle 
     draft->op.kernel = kernel;
     draft->op.keeps = &module->object.resource;
     draft->op.shape = *shape;
+    rl_fill_in_block(kernel, &draft->op.shape);
     for (uint32_t i = 0; i < kernel->variable_count; i++) {
         struct buffer *variable = module->variables.items[kernel->variables[i]];
         rl_draft_access(draft, rl_whole(variable), RANGE_HIDDEN | RANGE_READ | (variable->constant ? 0 : RANGE_WRITE),

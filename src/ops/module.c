@@ -194,3 +194,21 @@ reel_status reel_kernel_get_info(reel_kernel kernel, reel_kernel_info *out) {
     struct kernel_handle *self = rl_enter(&call, __func__, kernel.id, KIND_KERNEL);
     return rl_leave(&call, self ? get_info(self, out) : call.status);
 }
+
+static reel_status get_shape(const struct kernel *kernel, reel_shape *out) {
+    const struct required_shape *required = &kernel->required;
+    TRY(NOT_NULL(out));
+    *out = (reel_shape){.grid = {1, 1, 1}, .block = {kernel->best_block_threads, 1, 1}};
+    if (required->block[0]) memcpy(out->block, required->block, sizeof out->block);
+    if (rl_extent_size(required->cluster) <= 1) return REEL_OK;
+    memcpy(out->cluster, required->cluster, sizeof out->cluster);
+    memcpy(out->grid, required->cluster, sizeof out->grid);
+    return REEL_OK;
+}
+
+reel_status reel_kernel_get_shape(reel_kernel kernel, reel_shape *out) {
+    CLEAR(out);
+    struct call call;
+    struct kernel_handle *self = rl_enter(&call, __func__, kernel.id, KIND_KERNEL);
+    return rl_leave(&call, self ? get_shape(self->kernel, out) : call.status);
+}

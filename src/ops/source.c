@@ -89,6 +89,7 @@ static WITHOUT_LOCK reel_status compile_text(struct device *device, const char *
 static WITHOUT_LOCK reel_status load_image(struct device *device, const void *image, size_t size,
                                            struct program **out) {
     TRY(check_size(size));
+    TRY(rl_image_check_linked(image, size));
     if (rl_image_kind(image, size) == IMAGE_SOURCE)
         return FAIL(REEL_INVALID,
                     "these %zu bytes are not PTX, a cubin or a fatbin; source goes to reel_module_compile", size);

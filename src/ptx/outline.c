@@ -147,7 +147,13 @@ static void read_directives(struct ptx_scanner *in, struct ptx_function *functio
             read_block_shape(in, function->required_threads);
         } else if (rl_span_is(word, ".noreturn")) {
             function->never_returns = true;
-        } else if (rl_span_among(word, ".explicitcluster .reqnctapercluster .maxclusterrank .blocksareclusters")) {
+        } else if (rl_span_is(word, ".reqnctapercluster")) {
+            const uint32_t *cluster = function->required_cluster;
+            read_block_shape(in, function->required_cluster);
+            function->needs_clusters |= cluster[0] != 1 || cluster[1] != 1 || cluster[2] != 1;
+        } else if (rl_span_is(word, ".blocksareclusters")) {
+            function->blocks_are_clusters = true;
+        } else if (rl_span_among(word, ".explicitcluster .maxclusterrank")) {
             function->needs_clusters = true;
         } else if (!rl_span_among(word, ".minnctapersm .maxnctapersm .maxnreg .pragma")) {
             function->has_unknown_directive = true;

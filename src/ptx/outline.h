@@ -29,8 +29,10 @@ struct ptx_function {
     uint32_t parameter_bytes;     /* of a kernel: up to the end of its last parameter */
     uint32_t max_threads[3];      /* from .maxntid, or zeros. Only the product binds a launch */
     uint32_t required_threads[3]; /* from .reqntid, or zeros */
+    uint32_t required_cluster[3]; /* from .reqnctapercluster, or zeros */
     bool never_returns;
-    bool needs_clusters; /* a directive says something about them */
+    bool blocks_are_clusters; /* the driver's grid counts clusters */
+    bool needs_clusters;      /* a directive provides for clusters of more than one block */
     bool has_unknown_directive;
 };
 

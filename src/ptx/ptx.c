@@ -2,6 +2,7 @@
 #include "ptx/ptx.h"
 
 #include "image/tables.h"
+#include "ptx/stack.h"
 
 struct ptx_reader {
     struct ptx_module *module;
@@ -10,6 +11,7 @@ struct ptx_reader {
     struct ptx_early early;
     ARRAY(uint32_t) to_read;
     bool *is_read;    /* for each function */
+    bool *unbounded;  /* for each symbol, as in stack.h */
     uint32_t *listed; /* for each symbol: 1 + its index among the module's listed variables, or 0 */
 };
 
@@ -21,6 +23,8 @@ static reel_status copy_name(struct ptx_span name, char **out) {
 static reel_status read_body(struct ptx_reader *reader, uint32_t function) {
     struct ptx_body body;
     TRY(rl_ptx_parse(&reader->module->outline, function, &body));
+    for (size_t i = 0; i < body.instructions.count; i++)
+        reader->unbounded[function] |= body.instructions.items[i].mnemonic.opcode == PTX_OP_ALLOCA;
     reel_status status = rl_ptx_uses_add(&reader->uses, function, &body);
     if (status == REEL_OK) status = rl_ptx_early_judge(&reader->early, function, &body);
     if (status == REEL_OK && reader->wanted)
@@ -115,6 +119,7 @@ static reel_status list_kernels(struct ptx_reader *reader) {
         kernel->declined = rl_ptx_early_decide(&reader->early, &reader->uses);
         kernel->may_keep_wait = !kernel->declined && reader->early.functions[i].may_keep_wait;
         kernel->has_own_trigger = reader->early.functions[i].has_own_trigger;
+        kernel->may_overflow_stack = reader->unbounded[i];
         TRY(list_touched(reader, kernel));
     }
     return REEL_OK;
@@ -125,8 +130,10 @@ static reel_status run_passes(struct ptx_reader *reader) {
     const struct ptx_outline *outline = &module->outline;
     TRY(rl_ptx_uses_begin(outline, &reader->uses));
     TRY(rl_ptx_early_begin(outline, &reader->early));
+    TRY(NEW(reader->unbounded, reader->uses.pointed_to + 1));
     TRY(read_bodies(reader));
     TRY(rl_ptx_uses_finish(&reader->uses));
+    TRY(rl_ptx_mark_unbounded_stacks(&reader->uses, reader->unbounded));
     TRY(rl_ptx_mark_callers(&reader->uses, reader->early.needs_copy));
     TRY(list_variables(reader));
     TRY(list_kernels(reader));
@@ -148,6 +155,7 @@ reel_status rl_ptx_read_kernels(const char *text, const struct ptx_wanted *wante
     if (status == REEL_OK && !out->outline.declined) status = run_passes(&reader);
     rl_ptx_uses_free(&reader.uses);
     rl_ptx_early_free(&reader.early);
+    free(reader.unbounded);
     free(reader.listed);
     free(reader.to_read.items);
     free(reader.is_read);

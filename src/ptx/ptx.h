@@ -13,6 +13,7 @@ struct ptx_kernel {
     uint32_t variable_count;
     const char *declined; /* why it has no early copy, as in "it reads a texture": static text. NULL if it has one */
     bool may_keep_wait, has_own_trigger; /* as in early.h */
+    bool may_overflow_stack;             /* as in stack.h */
 };
 
 struct ptx_variable {

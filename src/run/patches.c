@@ -41,7 +41,9 @@ static bool is_served_as_given(const struct follower *follower, const struct fol
  * memory at any time, so a patch with any must reach the driver now. */
 static bool is_sure_to_be_taken(const struct op *op, const CUDA_KERNEL_NODE_PARAMS *parameters) {
     reel_shape shape = op->shape;
-    rl_read_shape(parameters, &shape);
+    if (op->kind != OP_KERNEL) return false;
+    rl_read_launch(op->kernel, parameters, &shape);
+    if (rl_check_required_shape(op->kernel, &shape) != REEL_OK) return false;
     if (memcmp(shape.block, op->shape.block, sizeof shape.block) != 0 || shape.shared_bytes) return false;
     return shape.grid[0] - 1 < MAX_GRID_X && shape.grid[1] - 1 < MAX_GRID_YZ && shape.grid[2] - 1 < MAX_GRID_YZ;
 }

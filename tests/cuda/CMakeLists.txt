@@ -43,7 +43,8 @@ target_link_libraries(cuda_rig PUBLIC test_support reel_internals)
 target_compile_definitions(cuda_rig PUBLIC SHIM_PATH="$<TARGET_FILE:shim>" STANDIN_PATH="$<TARGET_FILE:standin>"
                            PRIVATE CUBLAS_PATH="${REEL_CUBLAS}" CUFFT_PATH="${REEL_CUFFT}")
 
-reel_add_test_program(cuda_standin cuda_rig checking.c graphs.c libraries.c machines.c newer_toolkit.c waits.c)
+reel_add_test_program(cuda_standin cuda_rig checking.c graphs.c libraries.c machines.c newer_toolkit.c sharing.c
+                      shapes.c waits.c)
 target_compile_definitions(cuda_standin PRIVATE DRIVER_STUB="${REEL_DRIVER_STUB}")
 
 reel_add_test_program(cuda_imports cuda_rig import_options.c import_plans.c import_changes.c embedded.c pure_ops.c)
@@ -54,3 +55,24 @@ list(TRANSFORM scenarios PREPEND ../conformance/footprints/)
 find_library(REEL_NVRTC nvrtc ${toolkit} PATH_SUFFIXES lib64 lib)
 reel_add_test_program(cuda_footprints "cuda_rig;footprints_cubin" footprints.c ${scenarios})
 target_compile_definitions(cuda_footprints PRIVATE NVRTC_PATH="${REEL_NVRTC}")
+
+# unlinked.cu as nvcc builds it, for the stand-in and for a GPU.
+if(REEL_NVCC)
+    set(source ${CMAKE_CURRENT_SOURCE_DIR}/unlinked.cu)
+    set(calls.cubin -arch=sm_90 -rdc=true -cubin)
+    set(calls.fatbin -arch=sm_90 -rdc=true -fatbin)
+    set(calls.object -arch=sm_90 -dc)
+    set(lto.fatbin -gencode=arch=compute_90,code=lto_90 -rdc=true -fatbin)
+    set(launches.cubin -arch=sm_90 -rdc=true -cubin -DLAUNCHES)
+    set(launches.linked -arch=sm_90 -rdc=true -dlink -cubin -DLAUNCHES -lcudadevrt)
+    set(recurses.cubin -arch=sm_90 -cubin -DRECURSES)
+    reel_add_test_program(cuda_linking cuda_rig linking.c)
+    target_compile_definitions(cuda_linking PRIVATE IMAGES_DIR="${CMAKE_CURRENT_BINARY_DIR}/")
+    foreach(image calls.cubin calls.fatbin calls.object lto.fatbin launches.cubin launches.linked recurses.cubin)
+        add_custom_command(OUTPUT ${image} DEPENDS ${source} VERBATIM
+                           COMMAND ${REEL_NVCC} ${${image}} ${source} -o ${image})
+        target_sources(cuda_linking PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${image})
+    endforeach()
+else()
+    reel_add_suite(cuda_linking echo "SKIP linking: nvcc is not installed")
+endif()

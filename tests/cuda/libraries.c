@@ -48,6 +48,30 @@ TEST(a_library_call_becomes_a_kernel_behind_which_the_next_starts_early) {
     rig_close(fixture);
 }
 
+static void check_settings_as_cublas(size_t workspace_bytes) {
+    struct fixture fixture = standin_open();
+    reel_gemm_layout small = {.m = 2, .n = 2, .k = SIDE, .type = REEL_F32};
+    reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);
+    CHECK_OK(reel_capture_begin(fixture.stream, NULL));
+    CHECK_OK(reel_gemm_as_cublas(fixture.stream, &small, 1, a, a, 0, b));
+    CHECK_OK(reel_gemm(fixture.stream, &small, 1, b, b, 0, a));
+    reel_graph graph = end_capture(fixture);
+    CHECK(job_at(graph, 0)->workspace_bytes == workspace_bytes && job_at(graph, 0)->math_mode == 0);
+    CHECK(job_at(graph, 1)->workspace_bytes == 1 << 20 && job_at(graph, 1)->math_mode == 16);
+    CHECK_OK(reel_graph_launch(fixture.stream, graph));
+    CHECK(first_of(fixture, a) == 81);
+    rig_close(fixture);
+}
+
+TEST_ALONE(only_a_product_as_cublas_gets_its_default_workspace_and_math_mode) {
+    unsetenv("CUBLAS_WORKSPACE_CONFIG");
+    check_settings_as_cublas(32 << 20);
+    standin->chip = 80;
+    check_settings_as_cublas(4 << 20);
+    setenv("CUBLAS_WORKSPACE_CONFIG", ":16:8:8192:2", 1);
+    check_settings_as_cublas(8 << 20);
+}
+
 TEST(calls_that_may_run_side_by_side_have_separate_workspaces) {
     struct fixture fixture = standin_open();
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0), c = matrix(fixture, 0), d = matrix(fixture, 0);

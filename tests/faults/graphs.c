@@ -61,6 +61,7 @@ static reel_status library_calls(reel_stream stream, void *user) {
     const struct scene *scene = user;
     reel_buffer from = reel_slice(scene->words, 0, 16), square = reel_slice(scene->words, 64, 16);
     TRY(reel_gemm(stream, &(reel_gemm_layout){2, 2, 2, .type = REEL_F32}, 1, from, from, 0, square));
+    TRY(reel_gemm_as_cublas(stream, &(reel_gemm_layout){2, 2, 2, .type = REEL_F32}, 1, from, from, 0, square));
     return reel_fft(stream, &(reel_fft_layout){REEL_FFT_R2C, REEL_F32, .size = {4}}, reel_slice(scene->words, 128, 24),
                     square);
 }

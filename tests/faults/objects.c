@@ -68,6 +68,7 @@ static void use_module(const struct scene *scene, reel_module module) {
     void *words;
     SURVIVE(reel_module_get_kernel(module, "add", &add));
     SURVIVE(reel_kernel_get_info(add, &info));
+    SURVIVE(reel_kernel_get_shape(add, &(reel_shape){0}));
     SURVIVE(reel_module_get_variable(module, "total", &total));
     reel_arg arguments[] = {reel_out(total), reel_in(scene->words), reel_bytes(&(uint32_t){6}, 4),
                             reel_also(reel_in(scene->words))};

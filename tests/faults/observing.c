@@ -24,6 +24,8 @@ STAGE(timing_spans, 0) {
     EXPECT(stats.count + stats.dropped >= 1);
     SURVIVE(reel_device_metrics(scene->device, &text));
     expect_text(text, "filling");
+    SURVIVE(reel_labelled_metrics(&scene->device, 1, &text));
+    expect_text(text, "{device=\"0\",span=\"filling\"}");
 }
 
 static reel_status add_in_a_span(reel_stream stream, void *user) {

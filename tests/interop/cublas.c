@@ -80,3 +80,77 @@ TEST(cublas_calls_keep_their_place_eagerly_and_in_each_mode) {
         peer_close(&peer);
     }
 }
+
+/* ---- The bits of reel_gemm_as_cublas ---- */
+
+enum { OPERAND_WORDS = 1 << 21 };
+
+struct comparison {
+    struct fixture fixture;
+    struct products cublas;
+    reel_buffer a, b, c;
+};
+
+/* Its words are finite and below 1, as floats and as pairs of halves. */
+static reel_buffer random_operand(struct fixture fixture, uint32_t state) {
+    static uint32_t words[OPERAND_WORDS];
+    for (size_t i = 0; i < OPERAND_WORDS; i++)
+        words[i] = ((state = state * 1664525 + 1013904223) & 0x83ff83ff) | 0x38003800;
+    return fixture_buffer(fixture, words, sizeof words);
+}
+
+static void plain_product(const struct comparison *with, const reel_gemm_layout *layout) {
+    const float one = 1, zero = 0, *a = address_of(with->a), *b = address_of(with->b);
+    int m = (int)layout->m, n = (int)layout->n, k = (int)layout->k, lda = layout->transpose_a ? k : m;
+    cublasOperation_t form = layout->transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N;
+    __typeof__(cublasGemmEx) *mixed = FIND(with->cublas.library, cublasGemmEx);
+    CHECK_OK(reel_stream_sync(with->fixture.stream));
+    CHECK_EQUAL(layout->type == REEL_F32
+                    ? FIND(with->cublas.library, cublasSgemm_v2)(with->cublas.handle, form, CUBLAS_OP_N, m, n, k, &one,
+                                                                 a, lda, b, k, &zero, address_of(with->c), m)
+                    : mixed(with->cublas.handle, form, CUBLAS_OP_N, m, n, k, &one, a, CUDA_R_16F, lda, b, CUDA_R_16F, k,
+                            &zero, address_of(with->c), CUDA_R_16F, m, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+                CUBLAS_STATUS_SUCCESS);
+    CHECK_DRIVER(cuCtxSynchronize());
+}
+
+static void check_same_bits(const struct comparison *with, reel_gemm_layout layout) {
+    static char wanted[1 << 20], found[1 << 20];
+    reel_stream stream = with->fixture.stream;
+    reel_buffer c = reel_slice(with->c, 0, layout.m * layout.n * (layout.type == REEL_F32 ? 4 : 2));
+    plain_product(with, &layout);
+    CHECK_OK(reel_download(stream, wanted, c, c.size));
+    for (int is_replayed = 0; is_replayed < 2; is_replayed++) {
+        reel_graph graph = {0};
+        CHECK_OK(reel_fill(stream, with->c, reel_u32(0)));
+        if (is_replayed) CHECK_OK(reel_capture_begin(stream, NULL));
+        CHECK_OK(reel_gemm_as_cublas(stream, &layout, 1, with->a, with->b, 0, c));
+        if (is_replayed) CHECK_OK(reel_capture_end(stream, &graph));
+        if (is_replayed) CHECK_OK(reel_graph_launch(stream, graph));
+        CHECK_OK(reel_download(stream, found, c, c.size));
+        CHECK_THAT(!memcmp(found, wanted, c.size), "%zu x %zu x %zu differs; type %d, transposed %d, replayed %d",
+                   layout.m, layout.n, layout.k, layout.type, layout.transpose_a, is_replayed);
+        CHECK_OK(reel_release(graph.id));
+    }
+}
+
+TEST(a_product_as_cublas_has_the_bits_of_a_new_handle) {
+    static const size_t sizes[][3] = {{1, 64, 4096},  {64, 1, 4096},  {8, 8, 65536},    {32, 32, 32768},
+                                      {64, 64, 8192}, {512, 4, 3072}, {256, 256, 4096}, {33, 17, 5000}};
+    struct peer peer = peer_open(STREAM_PRIVATE);
+    struct comparison with = {peer.fixture,
+                              {.library = dlopen(CUBLAS_PATH, RTLD_NOW)},
+                              random_operand(peer.fixture, 1),
+                              random_operand(peer.fixture, 2),
+                              fixture_buffer(peer.fixture, NULL, 1 << 20)};
+    with.fixture.stream = peer.stream;
+    CHECK_THAT(with.cublas.library, "%s", dlerror());
+    CHECK_OK(reel_device_sync(peer.device));
+    CHECK_EQUAL(FIND(with.cublas.library, cublasCreate_v2)(&with.cublas.handle), 0);
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        for (int form = 0; form < 4; form++)
+            check_same_bits(&with, (reel_gemm_layout){sizes[i][0], sizes[i][1], sizes[i][2],
+                                                      form & 2 ? REEL_F16 : REEL_F32, .transpose_a = form & 1});
+    CHECK_EQUAL(FIND(with.cublas.library, cublasDestroy_v2)(with.cublas.handle), 0);
+    peer_close(&peer);
+}

@@ -16,7 +16,10 @@
     EACH(cuGraphGetNodes) EACH(cuGraphLaunch) EACH(cuInit) EACH(cuLaunchKernel) EACH(cuMemAlloc) EACH(cuMemAllocAsync) \
     EACH(cuMemFree) EACH(cuMemFreeAsync) EACH(cuMemcpyDtoDAsync) EACH(cuModuleGetFunction) EACH(cuModuleLoadData)      \
     EACH(cuStreamBeginCapture) EACH(cuStreamCreate) EACH(cuStreamDestroy) EACH(cuStreamEndCapture)                     \
-    EACH(cuStreamIsCapturing) EACH(cuStreamSynchronize) EACH(cuStreamWaitEvent)
+    EACH(cuStreamIsCapturing) EACH(cuStreamSynchronize) EACH(cuStreamWaitEvent) EACH(cuModuleLoad)                    \
+    EACH(cuFuncSetAttribute) EACH(cuDeviceGetDevResource) EACH(cuDevSmResourceSplitByCount) EACH(cuGreenCtxCreate)     \
+    EACH(cuDevResourceGenerateDesc) EACH(cuCtxFromGreenCtx) EACH(cuMemAddressReserve) EACH(cuMemCreate) EACH(cuMemMap) \
+    EACH(cuMemSetAccess) EACH(cuMemAllocManaged)
 // clang-format on
 
 #define DRIVER_MEMBER(name) __typeof__(name) *(name);

@@ -113,6 +113,18 @@ static inline void rl_read_shape(const CUDA_KERNEL_NODE_PARAMS *parameters, reel
     shape->shared_bytes = parameters->sharedMemBytes;
 }
 
+/* The shape in which the kernel runs, where the driver's has a placeholder for the block or counts clusters. */
+static inline void rl_read_launch(const struct kernel *kernel, const CUDA_KERNEL_NODE_PARAMS *parameters,
+                                  reel_shape *shape) {
+    const struct required_shape *required = &kernel->required;
+    rl_read_shape(parameters, shape);
+    rl_fill_in_block(kernel, shape);
+    if (!required->grid_counts_clusters) return;
+    for (int i = 0; i < 3; i++) shape->grid[i] *= required->cluster[i];
+    /* __block_size__ without a cluster gives the node one of a single block, which is no reason to leave it alone. */
+    if (rl_extent_size(required->cluster) == 1) memset(shape->cluster, 0, sizeof shape->cluster);
+}
+
 /* ---- edit.c ---- */
 
 /* Plans the graph and its children, and edits them. After a failure they are good only for destroying. */

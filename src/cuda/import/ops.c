@@ -92,7 +92,8 @@ static reel_status add_kernel(struct op_maker *maker, struct given_node *node) {
         node->why_pinned = "its arguments are in a form that Reel does not know";
         return add_as_given(maker, node);
     }
-    rl_read_shape(&given, &node->shape);
+    rl_read_launch(kernel, &given, &node->shape);
+    if (kernel->may_overflow_stack) rl_suspect_stack(kernel->name);
     TRY(add_kernel_ranges(maker, node));
     return append(maker, (struct op){.kind = OP_KERNEL,
                                      .flags = flags_of_kernel(node),

@@ -60,7 +60,7 @@ reel_status rl_import_patch(struct import *import, const struct given_node *node
         return REEL_OK;
     op.bytes = memset(bytes, 0, op.byte_count);
     if (!rl_read_arguments(op.kernel, parameters, bytes)) return REEL_OK;
-    rl_read_shape(parameters, &op.shape);
+    rl_read_launch(op.kernel, parameters, &op.shape);
     *out_needed = node->leeway;
     return patch(import, node, &op, out_needed);
 }

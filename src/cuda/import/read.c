@@ -184,6 +184,23 @@ static reel_status read_kernel(struct kernel_set *set, struct given_node *node) 
     return rl_kernel_set_add(set, parameters.func, parameters.kern, &node->kernel);
 }
 
+/* The driver does not tell a memset's or a copy's context. Beside a kernel of a green context it is likely to be that
+ * one, and a kernel of Reel's in its place would run outside the partition. */
+static void pin_transfers(struct given_graph *graph) {
+    for (struct given_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+        if (node->type == CU_GRAPH_NODE_TYPE_MEMSET || node->type == CU_GRAPH_NODE_TYPE_MEMCPY)
+            node->why_pinned = "its graph has kernels of another context";
+        if (node->child) pin_transfers(node->child);
+    }
+}
+
+static bool has_other_context(const struct given_graph *graph) {
+    for (const struct given_node *node = graph->nodes; node < graph->nodes + graph->count; node++)
+        if (node->child ? has_other_context(node->child) : node->type == CU_GRAPH_NODE_TYPE_KERNEL && !node->kernel)
+            return true;
+    return false;
+}
+
 static reel_status read_graph(struct kernel_set *set, struct given_graph *graph) {
     TRY(read_order(graph));
     for (struct given_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
@@ -199,7 +216,9 @@ static reel_status read_graph(struct kernel_set *set, struct given_graph *graph)
 
 reel_status rl_import_read(struct kernel_set *set, CUgraph graph, struct import *out) {
     *out = (struct import){.root.graph = graph, .allocations.gpu = set->gpu};
-    return read_graph(set, &out->root);
+    TRY(read_graph(set, &out->root));
+    if (has_other_context(&out->root)) pin_transfers(&out->root);
+    return REEL_OK;
 }
 
 struct given_node *rl_import_find(const struct import *import, CUgraphNode handle) {

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "cuda/assemble.h"
+#include "cuda/shape.h"
 #include "image/search.h"
 #include "ptx/footprint.h"
 
@@ -96,11 +97,12 @@ static reel_status analyse_kernel(const struct kernel_group *group, const struct
     }
     base->declined = kernel->ptx->declined ? kernel->ptx->declined : group->why_no_copies;
     TRY(rl_kernel_attach_code(&variant->ptx.outline, kernel->ptx, base));
+    base->required = rl_shape_in_ptx(&variant->ptx.outline.functions.items[kernel->ptx->function]);
     if (base->code) TRY(rl_ptx_facts(base->code, &facts));
     kernel->may_signal = !facts || facts->may_signal;
     /* A copy may need more registers, and then blocks that wait for each other might not all fit on the GPU. */
     if (kernel->may_signal && !base->declined) base->declined = "it may signal or wait while it runs";
-    if (kernel->cluster_width) base->declined = "it uses clusters";
+    if (kernel->cluster_width && !base->required.grid_counts_clusters) base->declined = "it uses clusters";
     return REEL_OK;
 }
 

@@ -125,8 +125,9 @@ static const char *judge_opcode(const struct ptx_instruction *instruction) {
                       (rl_ptx_has_effect(instruction, PTX_BARRIER) && !is_block_barrier(opcode)) ||
                       opcode == PTX_OP_SETMAXNREG || opcode == PTX_OP_MAPA || opcode == PTX_OP_GETCTARANK ||
                       mnemonic->spaces[0] == PTX_SHARED_CLUSTER || rl_span_begins(mnemonic->text, "tcgen05") ||
-                      rl_span_begins(mnemonic->text, "mbarrier") || rl_span_begins(mnemonic->text, "cluster");
-    return is_special ? "it uses bulk copies, split barriers, clusters, textures or a dynamic stack" : NULL;
+                      rl_span_begins(mnemonic->text, "wgmma") || rl_span_begins(mnemonic->text, "mbarrier") ||
+                      rl_span_begins(mnemonic->text, "cluster");
+    return is_special ? "it uses bulk copies, split barriers, warpgroups, clusters, textures or a dynamic stack" : NULL;
 }
 
 /* A barrier with a count of its own is for a part of the block, and a copy may still be under way at the end. */

@@ -89,6 +89,7 @@ static void *const parameters[] = {&nowhere};
     X(reel_module_get_kernel, FIRST(module, MODULE), P("affine"), OUT(reel_kernel)) \
     X(reel_module_get_variable, FIRST(module, MODULE), P("any"), OUT(reel_buffer)) \
     X(reel_kernel_get_info, FIRST(kernel, KERNEL), OUT(reel_kernel_info)) \
+    X(reel_kernel_get_shape, FIRST(kernel, KERNEL), OUT(reel_shape)) \
     X(reel_kernel_describe, FIRST(kernel, KERNEL), OUT(reel_kernel_description *)) \
     X(reel_launch, S, ALSO(kernel, KERNEL), ONE_THREAD, ACCESS(reel_out(PART(0)))) \
     X(reel_launch_raw, S, ALSO(kernel, KERNEL), reel_cover(0, 1), P(parameters)) \
@@ -98,6 +99,7 @@ static void *const parameters[] = {&nowhere};
     X(reel_download, S, P((void *)t->out), PART(0), 16) \
     X(reel_call, S, P(free), NULL, ACCESS(reel_in(PART(0)))) \
     X(reel_gemm, S, P(&product), 1, PART(0), PART(1), 0, PART(2)) \
+    X(reel_gemm_as_cublas, S, P(&product), 1, PART(0), PART(1), 0, PART(2)) \
     X(reel_fft, S, P(&transform), PART(0), PART(1)) \
     X(reel_rng_create, D, 1, OUT(reel_rng)) \
     X(reel_rng_seek, S, ALSO(rng, RNG), 1, 0) \
@@ -122,6 +124,7 @@ static void *const parameters[] = {&nowhere};
     X(reel_span_get_stats, D, P("span"), OUT(reel_span_stats)) \
     X(reel_span_set_sink, D, NULL, NULL) \
     X(reel_device_metrics, D, OUT(char *)) \
+    X(reel_labelled_metrics, P(((reel_device[]){D})), 1, OUT(char *)) \
     X(reel_trace_begin, D) \
     X(reel_trace_end, D, OUT(char *)) \
     X(reel_step_begin, S) \

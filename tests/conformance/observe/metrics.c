@@ -84,3 +84,30 @@ TEST(the_metrics_of_a_span_are_its_stats) {
     CHECK(fabs(metric(f, "span_max_seconds{span=\"s\"}") - stats.max) < 1e-12);
     fixture_close(f);
 }
+
+TEST(labelled_metrics_hold_several_devices_with_each_family_once) {
+    struct fixture f = fixture_open(), g = fixture_open();
+    char *text;
+    CHECK_OK(reel_set_label(f.device.id, "left \"one\""));
+    CHECK_OK(reel_fill(f.stream, fixture_buffer(f, NULL, 4), reel_u32(1)));
+    queue_span(g, "s");
+    CHECK_OK(reel_stream_sync(g.stream));
+    CHECK_OK(reel_labelled_metrics((reel_device[]){f.device, g.device}, 2, &text));
+    CHECK_CONTAINS(text, "# TYPE reel_eager_ops_total counter\n"
+                         "reel_eager_ops_total{device=\"left \\\"one\\\"\"} 1\n"
+                         "reel_eager_ops_total{device=\"1\"} 2\n# HELP");
+    CHECK_CONTAINS(text, "\nreel_span_seconds_count{device=\"1\",span=\"s\"} 1\n");
+    CHECK_EQUAL(occurrences(text, "\nreel_"), occurrences(text, "{device="));
+    CHECK_EQUAL(occurrences(text, "# TYPE reel_span_seconds "), 1);
+    free(text);
+
+    CHECK_OK(reel_device_metrics(f.device, &text));
+    CHECK(!strstr(text, "device=")); /* a label alone does not ask for it */
+    free(text);
+    CHECK_OK(reel_set_label(g.device.id, "left \"one\""));
+    CHECK_FAILS(reel_labelled_metrics((reel_device[]){f.device, g.device}, 2, &text), REEL_INVALID, "devices[1]",
+                "reel_set_label");
+    CHECK_FAILS(reel_labelled_metrics(&f.device, 0, &text), REEL_INVALID, "count is 0");
+    fixture_close(g);
+    fixture_close(f);
+}

@@ -5,7 +5,14 @@
 
 enum { MEMORY_BYTES = 1 << 30, MAX_CONTEXT_DEPTH = 8 };
 
-struct standin standin = {.version = OLDEST_DRIVER, .chip = 90, .gpus = 1};
+static struct CUctx_st {
+    _Atomic int retains;
+    _Atomic CUdevice device;
+} primary, green;
+
+static void map(void *address, size_t size, bool is_managed);
+
+struct standin standin = {.version = OLDEST_DRIVER, .chip = 90, .gpus = 1, .green = &green, .map = map};
 
 held_lock take_lock(void) {
     static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -82,11 +89,6 @@ CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice d
 
 /* ---- Contexts: all GPUs share one ---- */
 
-static struct CUctx_st {
-    _Atomic int retains;
-    _Atomic CUdevice device;
-} primary;
-
 static _Thread_local CUcontext contexts[MAX_CONTEXT_DEPTH]; /* the first stays NULL */
 static _Thread_local size_t depth;
 static _Thread_local CUstreamCaptureMode capture_mode;
@@ -148,7 +150,15 @@ CUresult cuCtxSetCurrent(CUcontext context) {
     return context ? cuCtxPushCurrent(context) : CUDA_SUCCESS;
 }
 
+CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx *out) {
+    REQUIRE(contexts[depth]);
+    *out = ((uintptr_t)stream > 2 ? stream->is_green : contexts[depth] == &green) ? (CUgreenCtx)&green : NULL;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuCtxGetDevice(CUdevice *out) {
+    *out = green.device;
+    if (contexts[depth] == &green) return CUDA_SUCCESS;
     ENTER();
     *out = primary.device;
     return CUDA_SUCCESS;
@@ -163,7 +173,7 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
 
 /* ---- Memory ---- */
 
-enum source { PLAIN, PINNED, POOLED, VARIABLE };
+enum source { PLAIN, PINNED, POOLED, VARIABLE, MAPPED, MANAGED };
 
 static struct block {
     char *address;
@@ -182,6 +192,28 @@ static const struct block *block_of(const void *address, size_t size) {
 bool is_device_memory(const void *address, size_t size) {
     LOCK();
     return block_of(address, size) != NULL;
+}
+
+bool is_managed_memory(const void *address) {
+    LOCK();
+    const struct block *block = block_of(address, 1);
+    return block && block->source == MANAGED;
+}
+
+static void map(void *address, size_t size, bool is_managed) {
+    LOCK();
+    for (struct block **link = &blocks, *block; !address && (block = *link);) {
+        if (block->source < MAPPED) {
+            link = &block->next;
+            continue;
+        }
+        *link = block->next;
+        free(block);
+    }
+    if (!address) return;
+    struct block *block = zeroed(sizeof *block);
+    *block = (struct block){address, size, is_managed ? MANAGED : MAPPED, blocks};
+    blocks = block;
 }
 
 static void *new_block(enum source source, size_t size) {
@@ -297,6 +329,7 @@ CUresult cuPointerGetAttribute(void *out, CUpointer_attribute attribute, CUdevic
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: *(CUdeviceptr *)out = pointer; break;
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)out = block->source == PINNED ? 1 : CU_MEMORYTYPE_DEVICE; break;
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED: *(unsigned *)out = block->source == MANAGED; break;
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE: *(unsigned *)out = block->source == PLAIN; break;
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: *(const void **)out = block->source == POOLED ? &blocks : NULL; break;
     default: *(unsigned *)out = 0;

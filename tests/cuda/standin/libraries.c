@@ -19,7 +19,7 @@ struct cublasContext {
 };
 
 static bool queue(const struct cublasContext *handle, CUfunction kernel, const void *a, const void *b, void *c) {
-    struct library_job job = {handle->job.workspace, handle->job.workspace_bytes, a, b, c};
+    struct library_job job = {handle->job.workspace, handle->job.workspace_bytes, a, b, c, handle->job.math_mode};
     if (standin.libraries_copy && cuMemcpyAsync((uintptr_t)job.workspace, (uintptr_t)a, 1, handle->stream))
         return false;
     if (standin.libraries_allocate && handle->stream && handle->stream->capture) {
@@ -48,18 +48,20 @@ cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
 
 /* As the real one does, it forgets the workspace. */
 cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream) {
-    *handle = (struct cublasContext){.stream = stream};
+    *handle = (struct cublasContext){stream, {.math_mode = handle->job.math_mode}};
     return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *address, size_t size) {
     RULE(cublasStatus_t, (uintptr_t)address % 256 == 0 && size >= 16 << 10 && is_device_memory(address, size));
-    handle->job = (struct library_job){.workspace = address, .workspace_bytes = size};
+    handle->job.workspace = address;
+    handle->job.workspace_bytes = size;
     return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t mode) {
-    RULE(cublasStatus_t, handle && mode == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+    RULE(cublasStatus_t, mode == CUBLAS_DEFAULT_MATH || mode == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+    handle->job.math_mode = mode;
     return CUBLAS_STATUS_SUCCESS;
 }
 

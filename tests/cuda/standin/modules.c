@@ -31,6 +31,21 @@ static const char *find(const char *text, const char *end, const char *part) {
     return memmem(text, (size_t)(end - text), part, strlen(part));
 }
 
+/* As in ".reqntid 32, 2". */
+static void read_extents(const char *text, const char *end, const char *directive, unsigned out[3]) {
+    char *at = (char *)find(text, end, directive);
+    if (!at) return;
+    at += strlen(directive);
+    for (int i = 0; i < 3; i++) out[i] = i == 0 || *at == ',' ? (unsigned)strtoul(at + (i > 0), &at, 10) : 1;
+}
+
+static void read_directives(CUfunction function, const char *text) {
+    const char *end = text + strcspn(text, "{");
+    read_extents(text, end, ".reqntid", function->required_block);
+    read_extents(text, end, ".reqnctapercluster", function->required_cluster);
+    function->blocks_are_clusters = find(text, end, ".blocksareclusters");
+}
+
 static void read_ptx(CUmodule module, const char *text) {
     static const char entry[] = ".entry ";
     const char *text_end = text + strlen(text);
@@ -40,6 +55,7 @@ static void read_ptx(CUmodule module, const char *text) {
         CUfunction function = add_function(module, at, strcspn(at, "("));
         const char *end = at + strcspn(at, ")");
         function->waits = find(end, next ? next : text_end, "griddepcontrol.wait");
+        read_directives(function, end);
         for (; (at = find(at, end, ".param")); at++) read_parameter(function, at);
     }
     read_variables(module, text);
@@ -173,6 +189,11 @@ CUresult cuFuncGetAttribute(int *out, CUfunction_attribute attribute, CUfunction
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION: *out = standin.chip; break;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: *out = most_dynamic_shared(function); break;
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: *out = function->carveout_plus_one - 1; break;
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+        *out = (int)function->required_cluster[attribute - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH];
+        break;
     default: *out = 0;
     }
     return cuFuncLoad(function);
@@ -182,6 +203,9 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
     if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
         REQUIRE(value >= -1 && value <= 100);
         function->carveout_plus_one = value + 1;
+    } else if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+        REQUIRE(standin.chip >= 90);
+        function->may_have_large_clusters = value;
     } else {
         REQUIRE(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value >= 0 && value <= 227 << 10);
         function->most_dynamic_shared = value;
@@ -194,5 +218,11 @@ CUresult cuOccupancyMaxPotentialBlockSize(int *out_blocks, int *out_threads, CUf
     REQUIRE(!shared_of && !shared_bytes && !limit);
     *out_blocks = 264;
     *out_threads = 1024;
+    return cuFuncLoad(function);
+}
+
+CUresult cuOccupancyMaxPotentialClusterSize(int *out, CUfunction function, const CUlaunchConfig *config) {
+    REQUIRE(standin.chip >= 90 && !config->numAttrs);
+    *out = function->may_have_large_clusters ? MOST_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS;
     return cuFuncLoad(function);
 }

@@ -37,6 +37,24 @@ static CUresult gather_arguments(unsigned char *out, CUfunction function, const 
     return CUDA_SUCCESS;
 }
 
+static CUresult check_cluster(CUfunction function, const unsigned cluster[3]) {
+    unsigned most = function->may_have_large_clusters ? MOST_CLUSTER_BLOCKS : PORTABLE_CLUSTER_BLOCKS;
+    return cluster[0] * cluster[1] * cluster[2] <= most ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CLUSTER_SIZE;
+}
+
+/* A block of one thread stands for the required one. */
+static CUresult check_required_shape(CUfunction function, const CUDA_KERNEL_NODE_PARAMS *given) {
+    const unsigned *cluster = function->required_cluster, grid[] = {given->gridDimX, given->gridDimY, given->gridDimZ},
+                   block[] = {given->blockDimX, given->blockDimY, given->blockDimZ};
+    if (function->required_block[0] && block[0] * block[1] * block[2] > 1 &&
+        memcmp(block, function->required_block, sizeof block) != 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    for (int i = 0; i < 3; i++)
+        if (cluster[i] && !function->blocks_are_clusters && grid[i] % cluster[i])
+            return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    return check_cluster(function, cluster);
+}
+
 /* The arguments may be the node's own, from cuGraphKernelNodeGetParams. */
 CUresult set_kernel(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *parameters) {
     CUfunction function = parameters->func ? parameters->func : (CUfunction)parameters->kern;
@@ -44,6 +62,7 @@ CUresult set_kernel(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *parameters)
     REQUIRE(node->kind == KERNEL_NODE && function);
     REQUIRE(parameters->gridDimX && parameters->gridDimY && parameters->gridDimZ && threads && threads <= 1024);
     REQUIRE(parameters->sharedMemBytes <= (unsigned)most_dynamic_shared(function));
+    PASS_ON(check_required_shape(function, parameters));
     unsigned char *arguments = zeroed(room_for_arguments(function));
     CUresult result = gather_arguments(arguments, function, parameters);
     free(result ? arguments : node->arguments);
@@ -62,6 +81,8 @@ CUresult set_attribute(CUgraphNode node, CUlaunchAttributeID id, const CUlaunchA
     case CU_LAUNCH_ATTRIBUTE_COOPERATIVE: node->cooperative = *value; break;
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
         REQUIRE(standin.chip >= 90);
+        PASS_ON(check_cluster(node->kernel.func,
+                              (unsigned[]){value->clusterDim.x, value->clusterDim.y, value->clusterDim.z}));
         node->cluster = *value;
         break;
     case CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
@@ -79,6 +100,8 @@ static CUresult check_copy_end(struct copy_end end, const CUDA_MEMCPY3D *copy) {
     if (end.type == CU_MEMORYTYPE_ARRAY) return CUDA_SUCCESS;
     REQUIRE(end.first && (copy->Height == 1 || end.pitch >= copy->WidthInBytes));
     REQUIRE(copy->Depth == 1 || end.slice >= copy->Height * end.pitch);
+    REQUIRE(end.type != CU_MEMORYTYPE_UNIFIED || !standin.lacks_concurrent_managed_access ||
+            !is_managed_memory(end.first));
     REQUIRE(end.type != CU_MEMORYTYPE_DEVICE || is_device_memory(end.first, bytes));
     return CUDA_SUCCESS;
 }

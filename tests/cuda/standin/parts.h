@@ -18,6 +18,8 @@ CUresult cuInit(unsigned flags);
 CUresult cuDriverGetVersion(int *out);
 CUresult cuGetProcAddress_v2(const char *symbol, void **out, int wanted, cuuint64_t flags, void *out_result);
 
+enum { PORTABLE_CLUSTER_BLOCKS = 8, MOST_CLUSTER_BLOCKS = 16 };
+
 extern struct standin standin;
 
 CUresult complain(const char *function, const char *rule);
@@ -25,6 +27,7 @@ CUcontext primary_context(void);
 bool primary_is_current(void);
 void *zeroed(size_t size);
 bool is_device_memory(const void *address, size_t size);
+bool is_managed_memory(const void *address);
 
 void *allocate_variable(size_t size);
 void free_variable(void *address);

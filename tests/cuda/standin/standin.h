@@ -16,6 +16,8 @@ struct standin {
     int multiprocessors;     /* 0 stands for 132 */
     int newest_ptx;          /* as in 84; 0 for any version */
     bool lacks_pools;
+    bool lacks_concurrent_managed_access;
+    CUcontext green;            /* the stand-in's one green context, for a test to make current */
     bool cubins_wait;           /* their kernels count as having a griddepcontrol.wait */
     bool launches_need_context; /* and do not go by their stream's */
     bool libraries_copy;        /* a library call queues a copy besides its kernel */
@@ -38,6 +40,8 @@ struct standin {
      * The work still runs at once. Only queries and times show it: a call that waits returns as ever. */
     _Atomic unsigned hold;
     _Atomic(CUstream) held_stream; /* unless NULL, only this stream's events are held */
+    /* Makes a test's own memory known as a mapping of device memory, or as managed. NULL forgets all such. */
+    void (*map)(void *address, size_t size, bool is_managed);
 };
 
 enum { MAX_PARAMETERS = 16, MAX_ARGUMENT_BYTES = 32764 };
@@ -49,6 +53,9 @@ struct CUfunc_st {
     CUmodule module;
     _Atomic int most_dynamic_shared; /* 0 until it is set */
     _Atomic int carveout_plus_one;
+    _Atomic bool may_have_large_clusters;
+    unsigned required_block[3], required_cluster[3]; /* or zeros */
+    bool blocks_are_clusters;
     struct CUfunc_st *next;
 };
 
@@ -129,6 +136,7 @@ struct CUgraphExec_st {
 };
 
 struct CUstream_st {
+    bool is_green;
     CUgraph capture;
     CUgraphNode tail;      /* as cuStreamGetCaptureInfo last gave it */
     _Atomic unsigned hold; /* that of its latest event */
@@ -140,6 +148,7 @@ struct library_job {
     size_t workspace_bytes;
     const float *a, *b;
     float *c; /* gets a[0] * b[0] of a GEMM, and a[0] of an FFT: enough to show which memory a call uses */
+    uint64_t math_mode;
 };
 
 #endif

@@ -47,9 +47,8 @@ CUresult cuStreamQuery(CUstream stream) {
 }
 
 CUresult cuStreamGetCtx(CUstream stream, CUcontext *out) {
-    (void)stream;
     ENTER();
-    *out = primary_context();
+    *out = (uintptr_t)stream > 2 && stream->is_green ? standin.green : primary_context();
     return CUDA_SUCCESS;
 }
 
