@@ -69,11 +69,13 @@ reel_status reel_graph_launch(reel_stream stream, reel_graph graph);
 /* Prepares the first launch, and runs nothing. In a capture it is REEL_CAPTURE_FAILED. */
 reel_status reel_graph_upload(reel_stream stream, reel_graph graph);
 
-/* The next two hold from the next launch on; those already queued are unchanged. No capture records them, and after a
+/* The next three hold from the next launch on; those already queued are unchanged. No capture records them, and after a
  * failure the graph is as it was. */
 
 /* Changes every reel_named value of that name to one of the same size. An unknown name is REEL_NOT_FOUND. */
 reel_status reel_graph_set(reel_graph graph, const char *name, reel_arg value);
+/* Changes every reel_named_grid of that name. It counts blocks, and must have one at least. */
+reel_status reel_graph_set_grid(reel_graph graph, const char *name, uint32_t x, uint32_t y, uint32_t z);
 /* Puts `replacement` in the place of `captured`, which is always the range as recorded; slices of it follow. The launch
  * checks all bindings together. A buffer that a host call, a native op or reel_also names cannot be bound. */
 reel_status reel_graph_bind(reel_graph graph, reel_buffer captured, reel_buffer replacement);

@@ -27,6 +27,9 @@ reel_shape reel_cover(size_t items, uint32_t block_threads);
 /* A grid of blocks, in three dimensions. */
 reel_shape reel_grid(uint32_t grid_x, uint32_t grid_y, uint32_t grid_z, uint32_t block_x, uint32_t block_y,
                      uint32_t block_z);
+/* In a capture, a shape whose grid reel_graph_set_grid can change, and which must have blocks; elsewhere just the
+ * shape. The launch reads `name`. */
+reel_shape reel_named_grid(const char *name, reel_shape shape);
 /* Launches a kernel. `args` are checked against its parameters, and declare what it touches.
  * REEL_LAUNCH(stream, kernel, shape, arg, ...) makes the list. */
 reel_status reel_launch(reel_stream stream, reel_kernel kernel, reel_shape shape, const reel_arg *args, size_t count);

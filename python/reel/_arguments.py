@@ -50,7 +50,7 @@ class Also:
 
 @dataclass(frozen=True, eq=False)
 class Named:
-    """In a capture, a value that Graph.set can change. Elsewhere it is just the value."""
+    """In a capture, a value or a grid that Graph.set or set_grid can change. Elsewhere it is just the value."""
 
     name: str
     value: Any

@@ -10,6 +10,7 @@ from ._arguments import value_arg
 from ._buffer import use
 from ._context import Needs, ordered
 from ._frameworks import StreamFinder, default_stream, streams_in_use
+from ._kernel import Extent, three
 from ._native import ArgumentError, Error, Owner, c_text, check, lib, result, text_result
 from ._waiting import interruptible
 
@@ -81,6 +82,11 @@ class Graph(Owner):
         arg = value_arg(needs, dataclasses.replace(names[name], role=f'the value "{name}"'), value)
         self.device.flush()
         check(lib.reel_graph_set(handle, c_text(name, "the name"), arg))
+
+    def set_grid(self, name: str, grid: Extent) -> None:
+        """Changes the grid of every launch `kernel[reel.Named(name, ...), block]`, from the next launch on."""
+        self.device.flush()
+        check(lib.reel_graph_set_grid(self._ready(), c_text(name, "the name"), *three(grid, "the grid")))
 
     def bind(self, captured: Any, replacement: Any) -> None:
         """Puts an array in the place of one that was captured, from the next launch on. `captured` is always the array

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ._arguments import Also, also_arg, parameter_arg
+from ._arguments import Also, Named, also_arg, parameter_arg
 from ._buffer import Buffer, own_buffer
 from ._context import Context, Needs
 from ._native import ArgumentError, Owner, c_text, ffi, integer, lib, result
@@ -31,7 +31,17 @@ def three(extent: Any, role: str) -> list[int]:
     return [integer(length, role, 0, 2**32 - 1) for length in lengths] + [1] * (3 - len(lengths))
 
 
-def shape_of(grid: Extent, block: Extent, shared_bytes: int, cluster: Extent | None, cooperative: bool) -> Any:
+@functools.cache
+def lasting_name(name: str) -> Any:
+    """A shape holds only the address of its grid's name, and may be kept."""
+    return c_text(name, "the grid's name")
+
+
+def shape_of(grid: Extent | Named, block: Extent, shared_bytes: int, cluster: Extent | None, cooperative: bool) -> Any:
+    if isinstance(grid, Named):
+        return lib.reel_named_grid(
+            lasting_name(grid.name), shape_of(grid.value, block, shared_bytes, cluster, cooperative)
+        )
     fields = (
         three(grid, "the grid"),
         three(block, "the block"),
@@ -66,7 +76,7 @@ class Launchable:
 
     def configure(
         self,
-        grid: Extent,
+        grid: Extent | Named,
         block: Extent,
         stream: Any = None,
         shared_bytes: int = 0,

@@ -3,6 +3,7 @@
 #include "cuda/shape.h"
 
 #include "base/limits.h"
+#include "ir/shape.h"
 
 enum { WARP = 32, FIRST_DRIVER_WITH_GRIDS_OF_CLUSTERS = 13000 };
 

@@ -1,4 +1,4 @@
-/* Finds a program's kernels and variables by the names that people write, and checks shapes against a kernel. */
+/* Finds a program's kernels and variables by the names that people write. */
 #include "ir/kernel.h"
 
 #include "base/demangle.h"
@@ -134,39 +134,4 @@ reel_status rl_find_kernel(const struct program *program, const char *title, con
 
 reel_status rl_find_variable(const struct program *program, const char *title, const char *name, size_t *out) {
     return find_name((struct symbols){program, title, false}, name, out);
-}
-
-/* ---- Shapes ---- */
-
-static bool differs(const uint32_t required[3], const uint32_t given[3]) {
-    return required[0] && memcmp(required, given, 3 * sizeof *given) != 0;
-}
-
-reel_status rl_check_required_shape(const struct kernel *kernel, const reel_shape *shape) {
-    const uint32_t *block = kernel->required.block, *cluster = kernel->required.cluster, *grid = shape->grid;
-    bool has_cluster = shape->cluster[0] | shape->cluster[1] | shape->cluster[2];
-    if (differs(block, shape->block) && rl_extent_size(shape->block) != 1)
-        return FAIL(
-            REEL_INVALID,
-            "kernel \"%s\" requires blocks of %u x %u x %u threads, by __block_size__ or .reqntid, but was given "
-            "%u x %u x %u",
-            kernel->name, block[0], block[1], block[2], shape->block[0], shape->block[1], shape->block[2]);
-    if (has_cluster && differs(cluster, shape->cluster))
-        return FAIL(REEL_INVALID,
-                    "kernel \"%s\" requires clusters of %u x %u x %u blocks, but was given %u x %u x %u; the shape's "
-                    "cluster may be left 0",
-                    kernel->name, cluster[0], cluster[1], cluster[2], shape->cluster[0], shape->cluster[1],
-                    shape->cluster[2]);
-    if (!has_cluster && !cluster[0]) return REEL_OK;
-    if (has_cluster) cluster = shape->cluster;
-    for (int i = 0; i < 3; i++)
-        if (!cluster[i] || grid[i] % cluster[i])
-            return FAIL(REEL_INVALID,
-                        "kernel \"%s\": a cluster of %u x %u x %u blocks must divide the grid of %u x %u x %u blocks",
-                        kernel->name, cluster[0], cluster[1], cluster[2], grid[0], grid[1], grid[2]);
-    if (kernel->max_cluster_blocks && rl_extent_size(cluster) > kernel->max_cluster_blocks)
-        return FAIL(REEL_INVALID,
-                    "kernel \"%s\": a cluster on this GPU has at most %u blocks, but %u x %u x %u were given",
-                    kernel->name, kernel->max_cluster_blocks, cluster[0], cluster[1], cluster[2]);
-    return REEL_OK;
 }

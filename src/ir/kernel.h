@@ -3,11 +3,10 @@
 #ifndef REEL_IR_KERNEL_H
 #define REEL_IR_KERNEL_H
 
-#include <reel/op.h>
+#include <reel/status.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 enum value_type {
     VALUE_ANY,     /* a struct, or the image does not show the type */
@@ -60,19 +59,6 @@ struct program {
     size_t variable_count;
     bool opaque; /* it may have variables that are not listed, and any kernel may touch any of them */
 };
-
-static inline uint64_t rl_extent_size(const uint32_t extent[3]) {
-    return (uint64_t)extent[0] * extent[1] * extent[2];
-}
-
-/* For the driver, a block of one thread stands for the one that the kernel requires. This spells that out. */
-static inline void rl_fill_in_block(const struct kernel *kernel, reel_shape *shape) {
-    if (kernel->required.block[0] && rl_extent_size(shape->block) == 1)
-        memcpy(shape->block, kernel->required.block, sizeof shape->block);
-}
-
-/* Checks the block and the cluster against what the kernel requires, and the cluster against the grid and the chip. */
-reel_status rl_check_required_shape(const struct kernel *kernel, const reel_shape *shape);
 
 /* `name`, with the template arguments of `symbol` if it shows none. Free it; NULL when out of memory. */
 char *rl_readable_name(const char *name, const char *symbol);

@@ -47,12 +47,16 @@ struct range {
     uint8_t flags, alignment;
 };
 
-/* A value that reel_graph_set can change. */
+/* A value that reel_graph_set can change, or a grid. */
 struct named {
     const char *name;
     uint32_t at, size;
     enum value_type type;
 };
+
+static inline bool rl_names_grid(const struct named *named) {
+    return named->at == NOWHERE;
+}
 
 struct op {
     enum op_kind kind;

@@ -1,60 +1,24 @@
 /* A user's kernel, with its shape and arguments checked against its signature. */
+#include "ir/shape.h"
 #include "ops/draft.h"
 #include "ops/module.h"
 #include "plan/footprints.h"
 
-enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
-
-reel_shape reel_cover(size_t items, uint32_t block_threads) {
-    size_t blocks = block_threads ? items / block_threads + (items % block_threads != 0) : 1;
-    return reel_grid((uint32_t)MIN(blocks, (size_t)UINT32_MAX), 1, 1, block_threads, 1, 1);
-}
-
-reel_shape reel_grid(uint32_t grid_x, uint32_t grid_y, uint32_t grid_z, uint32_t block_x, uint32_t block_y,
-                     uint32_t block_z) {
-    return (reel_shape){.grid = {grid_x, grid_y, grid_z}, .block = {block_x, block_y, block_z}};
-}
-
-static reel_status check_shape(const reel_shape *shape, const struct kernel *kernel, const struct backend *backend) {
-    const uint32_t *grid = shape->grid, *block = shape->block;
-    if (grid[0] > MAX_GRID_X || grid[1] - 1 >= MAX_GRID_YZ || grid[2] - 1 >= MAX_GRID_YZ)
-        return FAIL(REEL_INVALID,
-                    "kernel \"%s\" takes a grid from 0 x 1 x 1 to %d x %d x %d, but was given %u x %u x %u",
-                    kernel->name, MAX_GRID_X, MAX_GRID_YZ, MAX_GRID_YZ, grid[0], grid[1], grid[2]);
-    if (kernel->required.block[0] | kernel->required.cluster[0] | shape->cluster[0] | shape->cluster[1] |
-        shape->cluster[2])
-        TRY(rl_check_required_shape(kernel, shape));
-    uint32_t most = kernel->max_block_threads;
-    if (block[0] - 1 >= most || block[1] - 1 >= most || block[2] - 1 >= MAX_BLOCK_Z || rl_block_threads(shape) > most)
-        return FAIL(REEL_INVALID,
-                    "kernel \"%s\" takes blocks of 1 to %u threads, at most %d of them along z, but was "
-                    "given %u x %u x %u",
-                    kernel->name, most, MAX_BLOCK_Z, block[0], block[1], block[2]);
-    if ((uint64_t)shape->shared_bytes + kernel->static_shared_bytes > backend->max_shared_bytes)
-        return FAIL(REEL_INVALID,
-                    "kernel \"%s\" has %u bytes of static shared memory and was given %u of dynamic, but "
-                    "the limit for both is %u",
-                    kernel->name, kernel->static_shared_bytes, shape->shared_bytes, backend->max_shared_bytes);
-    if (shape->reserved[0] | shape->reserved[1] | shape->reserved[2])
-        return FAIL(REEL_INVALID, "the shape's reserved words must be 0, but are %u, %u and %u", shape->reserved[0],
-                    shape->reserved[1], shape->reserved[2]);
-    if (shape->flags)
-        TRY(rl_check_flags("the shape's flags", shape->flags, REEL_LAUNCH_COOPERATIVE | REEL_LAUNCH_DEPENDENT));
-    return REEL_OK;
-}
-
 /* Begins the op, with the state that the kernel touches without being told. */
 static inline reel_status begin(struct draft *draft, const struct kernel_handle *handle, const char *call,
-                                const reel_shape *shape, size_t arguments) {
+                                reel_shape *shape, size_t arguments) {
     const struct kernel *kernel = handle->kernel;
     struct module *module = handle->module;
-    TRY(check_shape(shape, kernel, handle->object.device->backend));
+    const char *grid_name;
+    TRY(rl_take_grid_name(shape, &grid_name));
+    TRY(rl_check_shape(shape, kernel, handle->object.device->backend->max_shared_bytes));
     TRY(rl_draft_begin_large(draft, OP_KERNEL, call, kernel->parameter_bytes,
-                             2 * arguments + kernel->variable_count + 1, arguments));
+                             2 * arguments + kernel->variable_count + 1, arguments + 1));
     draft->op.kernel = kernel;
     draft->op.keeps = &module->object.resource;
     draft->op.shape = *shape;
     rl_fill_in_block(kernel, &draft->op.shape);
+    if (grid_name) draft->op.names[draft->op.name_count++] = (struct named){grid_name, .at = NOWHERE};
     for (uint32_t i = 0; i < kernel->variable_count; i++) {
         struct buffer *variable = module->variables.items[kernel->variables[i]];
         rl_draft_access(draft, rl_whole(variable), RANGE_HIDDEN | RANGE_READ | (variable->constant ? 0 : RANGE_WRITE),
@@ -141,15 +105,23 @@ static UNLOCKS reel_status submit_with_auto(struct stream *stream, struct op *op
     return status;
 }
 
+/* An empty launch is left out, and a graph would then silently lack it at any other grid. */
+static reel_status check_empty_launch(const struct op *op, const struct stream *stream) {
+    if (!op->name_count || !rl_names_grid(op->names) || !rl_is_capturing(stream)) return REEL_OK;
+    return FAIL(REEL_INVALID, "kernel \"%s\": the grid \"%s\" has no blocks, but a named grid needs one at least",
+                op->kernel->name, op->names->name);
+}
+
 static UNLOCKS reel_status finish(struct draft *draft, struct stream *stream, reel_status status) {
+    if (status == REEL_OK && !draft->op.shape.grid[0]) status = check_empty_launch(&draft->op, stream);
     if (status == REEL_OK && draft->op.shape.grid[0])
         status = rl_op_has_auto(&draft->op) ? submit_with_auto(stream, &draft->op) : rl_submit(stream, &draft->op);
     if (draft->spill) free(draft->spill);
     return status;
 }
 
-static UNLOCKS reel_status launch(struct stream *stream, reel_kernel kernel, const reel_shape *shape,
-                                  const reel_arg *args, size_t count) {
+static UNLOCKS reel_status launch(struct stream *stream, reel_kernel kernel, reel_shape *shape, const reel_arg *args,
+                                  size_t count) {
     const struct kernel_handle *handle;
     struct draft draft;
     TRY(FIND(stream->object.device, kernel, KIND_KERNEL, "the kernel", handle));
@@ -164,7 +136,7 @@ reel_status reel_launch(reel_stream stream, reel_kernel kernel, reel_shape shape
     return rl_leave(&call, self ? launch(self, kernel, &shape, args, count) : call.status);
 }
 
-static UNLOCKS reel_status launch_raw(struct stream *stream, reel_kernel kernel, const reel_shape *shape,
+static UNLOCKS reel_status launch_raw(struct stream *stream, reel_kernel kernel, reel_shape *shape,
                                       void *const *parameters) {
     const struct kernel_handle *handle;
     struct draft draft;

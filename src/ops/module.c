@@ -1,6 +1,7 @@
 /* A module's life, and the handles of its kernels and variables. */
 #include "ops/module.h"
 
+#include "ir/shape.h"
 #include "runtime/core/cache.h"
 #include "runtime/core/call.h"
 #include "runtime/stream/idle.h"

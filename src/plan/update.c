@@ -40,6 +40,7 @@ static bool may_break_guards(const struct guards *guards, const struct op *old, 
                              bool keeps_overlaps) {
     bool has_moved = !rl_same_ranges(old, op);
     if (has_moved && (!keeps_overlaps || guards->has_raw_ranges || guards->harmless_prologues)) return true;
+    if (guards->has_raw_ranges && rl_op_is_undeclared(op) && !rl_same_arguments(old, op)) return true;
     bool has_prologue = guards->harmless_prologues && rl_op_may_keep_wait(op);
     if ((!has_prologue && !rl_op_has_auto(op)) || rl_same_arguments(old, op)) return false;
     return has_prologue || !has_same_footprint(old, op);

@@ -1,5 +1,6 @@
 /* Follows the program's changes to single nodes. A change that the plan was not made for gives the node more leeway,
  * and the next import allows for it. So a node breaks the plan at most three times. */
+#include "ir/shape.h"
 #include "run/follower.h"
 
 enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535 };

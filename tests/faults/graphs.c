@@ -43,6 +43,20 @@ static reel_status nest(const struct scene *scene, reel_graph inner, reel_graph 
     return reel_capture_end(scene->stream, out);
 }
 
+static reel_status add_with_named_grid(reel_stream stream, void *user) {
+    const struct scene *scene = user;
+    return REEL_LAUNCH(stream, scene->add, reel_named_grid("grid", reel_cover(2, 1)),
+                       reel_out(word_of(scene->words, 1)), reel_in(word_of(scene->words, 0)), reel_u32(7));
+}
+
+STAGE(changing_a_grid, NEEDS_KERNEL) {
+    reel_graph graph;
+    MAKE(graph, reel_capture(scene->stream, NULL, add_with_named_grid, scene, &graph));
+    SURVIVE(reel_graph_set_grid(graph, "grid", 1, 1, 1));
+    SURVIVE(reel_graph_launch(scene->stream, graph));
+    EXPECT(word_in(scene, scene->words, 1) == 7);
+}
+
 STAGE(changing_a_graph, NEEDS_KERNEL) {
     reel_graph inner, graph;
     MAKE(inner, reel_capture(scene->stream, NULL, two_adds, scene, &inner));

@@ -89,6 +89,19 @@ def test_a_step_keeps_its_order_with_downloads_uploads_and_changes(device, axpy,
     assert get(device, y)[0] == 111
 
 
+def test_a_named_grid_changes(device, source, xy):
+    x, y = xy
+    axpy = device.compile(source)["axpy"]
+    with device.capture() as graph:
+        axpy[reel.Named("blocks", 1), 2](x, y, 1.0, 8)
+    graph.launch()
+    graph.set_grid("blocks", 3)
+    graph.launch()
+    assert get(device, y).tolist() == [2, 2, 1, 1, 1, 1, 0, 0]
+    with pytest.raises(reel.Error, match="no blocks"):
+        graph.set_grid("blocks", 0)
+
+
 def test_named_values_take_their_parameters_types_also_in_an_outer_graph(device, axpy, xy):
     x, y = xy
     with device.capture() as outer:

@@ -11,6 +11,7 @@
 #include "cuda/import/kernels.h"
 #include "cuda/tuning/tuner.h"
 #include "ir/recording.h"
+#include "ir/shape.h"
 #include "plan/explain.h"
 
 /* How much of a node may change later without a new import. The more may, the less Reel can do with it. */

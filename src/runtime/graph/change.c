@@ -1,6 +1,7 @@
-/* Setting named values and binding buffers. */
+/* Setting named values and grids, and binding buffers. */
 #include "runtime/graph/change.h"
 
+#include "ir/shape.h"
 #include "ir/value.h"
 #include "runtime/core/call.h"
 #include "runtime/stream/pool.h"
@@ -57,6 +58,9 @@ reel_status rl_graph_set_stamp_job(struct graph *graph, struct stamp_job job) {
 
 static reel_status check_fits(const struct graph *graph, const struct named *named, const struct arg *arg,
                               struct value value) {
+    if (rl_names_grid(named))
+        return FAIL(REEL_INVALID, "in %s, \"%s\" is a grid; change it with reel_graph_set_grid",
+                    rl_title(&graph->object).text, named->name);
     if (named->size != value.size)
         return FAIL(REEL_INVALID, "in %s, \"%s\" has %u bytes, but was given %zu (%s)", rl_title(&graph->object).text,
                     named->name, named->size, value.size, rl_arg_maker(arg));
@@ -66,14 +70,19 @@ static reel_status check_fits(const struct graph *graph, const struct named *nam
     return REEL_OK;
 }
 
+static reel_status find_name(const struct graph *graph, const char *name, const struct name_use **out_uses,
+                             size_t *out_count) {
+    if (rl_find_name(&graph->names, name, out_uses, out_count) == REEL_OK) return REEL_OK;
+    return FAIL(REEL_NOT_FOUND, "%s %s", rl_title(&graph->object).text, rl_cause());
+}
+
 static reel_status set(struct graph *graph, const char *name, const struct arg *arg) {
     const struct name_use *uses;
     size_t count;
     struct value value;
     TRY(rl_check_name("the name", name));
     if (rl_arg_value(arg, &value) != REEL_OK) return FAIL(REEL_INVALID, "the value %s", rl_cause());
-    if (rl_find_name(&graph->names, name, &uses, &count) != REEL_OK)
-        return FAIL(REEL_NOT_FOUND, "%s %s", rl_title(&graph->object).text, rl_cause());
+    TRY(find_name(graph, name, &uses, &count));
     for (size_t i = 0; i < count; i++) TRY(check_fits(graph, uses[i].named, arg, value));
     TRY(reserve_changes(graph, count));
     for (size_t i = 0; i < count; i++) write_bytes(graph, uses[i].op, uses[i].named->at, value.bytes, value.size);
@@ -84,6 +93,43 @@ reel_status reel_graph_set(reel_graph graph, const char *name, reel_arg value) {
     struct call call;
     struct graph *self = rl_enter(&call, __func__, graph.id, KIND_GRAPH);
     return rl_leave(&call, self ? set(self, name, rl_arg(&value)) : call.status);
+}
+
+/* ---- Named grids ---- */
+
+static reel_status check_grid_fits(const struct graph *graph, struct name_use use, const uint32_t grid[3]) {
+    const struct op *op = &graph->recording.ops.items[use.op];
+    reel_shape shape = op->shape;
+    if (!rl_names_grid(use.named))
+        return FAIL(REEL_INVALID, "in %s, \"%s\" is a value; change it with reel_graph_set",
+                    rl_title(&graph->object).text, use.named->name);
+    memcpy(shape.grid, grid, sizeof shape.grid);
+    return rl_check_shape(&shape, op->kernel, graph->object.device->backend->max_shared_bytes);
+}
+
+static void write_grid(struct graph *graph, uint32_t index, const uint32_t grid[3]) {
+    reel_shape *shape = &graph->recording.ops.items[index].shape;
+    if (memcmp(shape->grid, grid, sizeof shape->grid) == 0) return;
+    memcpy(shape->grid, grid, sizeof shape->grid);
+    note_change(graph, index);
+}
+
+static reel_status set_grid(struct graph *graph, const char *name, const uint32_t grid[3]) {
+    const struct name_use *uses;
+    size_t count;
+    TRY(rl_check_name("the name", name));
+    TRY(find_name(graph, name, &uses, &count));
+    if (!grid[0]) return FAIL(REEL_INVALID, "the grid has no blocks, but a named grid needs one at least");
+    for (size_t i = 0; i < count; i++) TRY(check_grid_fits(graph, uses[i], grid));
+    TRY(reserve_changes(graph, count));
+    for (size_t i = 0; i < count; i++) write_grid(graph, uses[i].op, grid);
+    return REEL_OK;
+}
+
+reel_status reel_graph_set_grid(reel_graph graph, const char *name, uint32_t x, uint32_t y, uint32_t z) {
+    struct call call;
+    struct graph *self = rl_enter(&call, __func__, graph.id, KIND_GRAPH);
+    return rl_leave(&call, self ? set_grid(self, name, (uint32_t[]){x, y, z}) : call.status);
 }
 
 /* ---- Bindings ---- */

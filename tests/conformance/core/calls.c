@@ -112,6 +112,7 @@ static void *const parameters[] = {&nowhere};
     X(reel_capture_get_state, S, OUT(reel_capture_state)) \
     X(reel_graph_launch, S, ALSO(graph, GRAPH)) \
     X(reel_graph_upload, S, ALSO(graph, GRAPH)) \
+    X(reel_graph_set_grid, FIRST(graph, GRAPH), P("grid"), 1, 1, 1) \
     X(reel_graph_set, FIRST(graph, GRAPH), P("value"), reel_bytes(P("four"), 4)) \
     X(reel_graph_bind, FIRST(graph, GRAPH), PART(0), PART(1)) \
     X(reel_graph_get_tuning, FIRST(graph, GRAPH), OUT(reel_tuning)) \
@@ -170,6 +171,8 @@ struct objects create_objects(struct fixture fixture) {
     CHECK_OK(reel_pipeline_create(f.device, stages, 1, 1, &pipeline));
     begin_ops(f, REPLAYED);
     CHECK_OK(reel_fill(f.stream, reel_slice(buffer, 0, 16), reel_named("value", reel_u32(1))));
+    CHECK_OK(REEL_LAUNCH(f.stream, fixture_kernel(module, "store_places"), reel_named_grid("grid", ONE_THREAD),
+                         reel_out(reel_slice(buffer, 0, 16))));
     reel_graph graph = end_capture(f);
     return (struct objects){{f.device.id, f.stream.id, new_event(f, REEL_EVENT_TIMED).id, module.id,
                              fixture_kernel(module, "store_places").id, graph.id, rng.id, pipeline.id, buffer.id},

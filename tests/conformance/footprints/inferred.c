@@ -40,6 +40,23 @@ TEST(raw_launches_on_the_drivers_memory_are_ordered_by_what_they_touch) {
     scenario_close(&s);
 }
 
+TEST(a_named_grid_that_grows_may_make_launches_conflict) {
+    static const enum passing passings[] = {AS_RAW, AS_AUTO};
+    for (size_t i = 0; i < COUNT_OF(passings); i++) {
+        struct scenario s = {
+            .chains = {{"blend", A, INPUT, .count = HALF, .delay = SLOW, .blocks = 1, .passing = passings[i]},
+                       {"blend", B, A, .count = 128, .from_at = 128, .passing = passings[i]}},
+            .plan = REEL_PLAN_INFER};
+        scenario_open(&s);
+        CHECK_LANES(&s, 2);
+        set_blocks(&s, 0, 2);
+        CHECK_REBUILT(&s, 1);
+        set_blocks(&s, 0, 3);
+        CHECK_PATCHED(&s, 1);
+        scenario_close(&s);
+    }
+}
+
 TEST(raw_launches_are_barriers_without_the_flag) {
     struct scenario s;
     open_raw(&s);

@@ -77,7 +77,9 @@ void queue_chain(const struct scenario *s, reel_stream stream, size_t index) {
     const struct chain *chain = &s->chains[index];
     reel_kernel kernel = fixture_kernel(s->module, chain->kernel);
     reel_buffer times = reel_slice(s->times, index * TIMES_BYTES, TIMES_BYTES);
-    reel_shape shape = reel_cover(HALF, 128);
+    struct numeral name = numeral("grid", index);
+    reel_shape shape =
+        chain->blocks ? reel_named_grid(name.text, reel_grid(chain->blocks, 1, 1, 128, 1, 1)) : reel_cover(HALF, 128);
     shape.flags = s->launch_flags;
     for (int i = 0; i < (chain->is_single ? 1 : CHAIN_LENGTH); i++)
         if (chain->passing == AS_RAW)
@@ -157,6 +159,11 @@ void check_plan(const char *file, int line, struct scenario *s, enum change chan
 void forget_graph(struct scenario *s) {
     CHECK_OK(reel_release(s->graph.id));
     s->graph = (reel_graph){0};
+}
+
+void set_blocks(struct scenario *s, size_t chain, uint32_t blocks) {
+    s->chains[chain].blocks = blocks;
+    if (s->graph.id) CHECK_OK(reel_graph_set_grid(s->graph, numeral("grid", chain).text, blocks, 1, 1));
 }
 
 void set_value(struct scenario *s, uint32_t *value, uint32_t to) {

@@ -18,6 +18,7 @@ struct chain {
     enum slot to, from, extra;
     uint32_t count, to_at, from_at; /* in words; at most HALF of them */
     uint32_t delay;                 /* in microseconds, before it touches `to` and `from` */
+    uint32_t blocks;                /* of 128 threads, in a named grid; 0 for enough of them */
     enum passing passing;
     bool is_single;     /* there is one launch only */
     bool points_to_end; /* a raw launch gets the address just past `to` */
@@ -58,6 +59,7 @@ void forget_graph(struct scenario *s);
 
 /* These change both the graph, if there is one, and the launches. `value` is a count or an offset of a chain. */
 void set_value(struct scenario *s, uint32_t *value, uint32_t to);
+void set_blocks(struct scenario *s, size_t chain, uint32_t blocks);
 void bind_slot(struct scenario *s, enum slot captured, enum slot replacement);
 
 /* The table's first HALF words become first, first + step and so on. */
