@@ -230,10 +230,10 @@ def test_flags_templates_variables_and_shared_memory(device, tmp_path):
     (tmp_path / "scale.cu").write_text("""
         __constant__ float gain;
         template <class T> __global__ void scale(T *data) {
-            extern __shared__ float all[];
-            all[threadIdx.x] = data[threadIdx.x];
+            extern __shared__ float both[];
+            both[threadIdx.x] = data[threadIdx.x];
             __syncthreads();
-            data[threadIdx.x] = all[1 - threadIdx.x] * gain + BIAS;
+            data[threadIdx.x] = both[1 - threadIdx.x] * gain + BIAS;
         }""")
     module = device.open(tmp_path / "scale.cu", flags=["-DBIAS=1"], kernels=["scale<float>"])
     data = put(device, np.float32([1, 2]))

@@ -10,10 +10,8 @@ from __future__ import annotations
 import contextlib
 import functools
 import operator
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any
-from unittest import mock
 
 import torch
 
@@ -48,10 +46,9 @@ def as_wrapped_number(number: complex) -> torch.Tensor:
         return tensor
 
 
-def autograd_may_touch_more() -> bool:
-    """It runs below the key, and so would hooks on saved tensors and the tangents of forward mode."""
-    has_hooks = torch._C._autograd._top_saved_tensors_default_hooks(True) is not None
-    return has_hooks or torch.autograd.forward_ad._current_level >= 0
+def has_saved_tensor_hooks() -> bool:
+    """Autograd runs below the key, and such a hook may do anything."""
+    return torch._C._autograd._top_saved_tensors_default_hooks(True) is not None
 
 
 class Kernels:
@@ -82,9 +79,12 @@ class Kernels:
                     for value, is_tensor in zip(args, takes_tensor, strict=False)
                 )
             run = functools.partial(op.redispatch, keys - self.own_keys, *args, **kwargs)
+            if keys.has(torch.DispatchKey.PythonDispatcher):  # It would hand the op to this kernel again.
+                with torch._C._ExcludeDispatchKeyGuard(self.own_keys):
+                    return run()
             listener = self.listener
             is_plain = (keys | self.plain_keys).raw_repr() == self.plain_keys.raw_repr()
-            if not listener or not is_plain or replacement in torch.library._impls or autograd_may_touch_more():
+            if not listener or not is_plain or replacement in torch.library._impls or has_saved_tensor_hooks():
                 return run()
             with torch._C._ExcludeDispatchKeyGuard(self.own_keys), torch._C.DisableTorchFunction():
                 return listener(run, functools.partial(usage_of, op, args, kwargs))
@@ -98,29 +98,13 @@ def kernels() -> Kernels:
 
 
 @contextlib.contextmanager
-def hidden_from_dynamo(key: Any) -> Iterator[None]:
-    """Dynamo's guards compare the thread's keys, and would compile again. So the key is off while Dynamo looks at
-    frames. It stops looking while a compiled graph runs."""
-    eval_frame: Any = sys.modules.get("torch._dynamo.eval_frame")
-    if not eval_frame:
-        yield
-        return
-    set_callback = eval_frame._maybe_set_eval_frame
-
-    def set_key_and_callback(callback: object) -> object:
-        torch._C._dispatch_tls_set_dispatch_key_excluded(key, callback is not None)
-        return set_callback(callback)
-
-    with mock.patch.object(eval_frame, "_maybe_set_eval_frame", set_key_and_callback):
-        yield
-
-
-@contextlib.contextmanager
 def listening_to_ops(listener: Listener) -> Iterator[None]:
     """There is one listener at a time."""
+    from ._hiding import switched_on  # It imports Dynamo, which takes a second.
+
     registered = kernels()
-    autograd_may_touch_more()  # If torch lacks what this needs, it fails here and not inside an op.
-    with hidden_from_dynamo(registered.key), torch._C._IncludeDispatchKeyGuard(registered.key):
+    has_saved_tensor_hooks()  # If torch lacks what this needs, it fails here and not inside an op.
+    with switched_on(registered.key):
         registered.listener = listener
         try:
             yield

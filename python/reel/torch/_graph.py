@@ -155,10 +155,8 @@ class CUDAGraph(torch.cuda.CUDAGraph):
         return int(ffi.cast("uintptr_t", result("void *", lib.reel_graph_get_native, self._imported._handle, ffi.NULL)))
 
 
-class graph(torch.cuda.graph):
+def graph(cuda_graph: CUDAGraph, *args: Any, **kwargs: Any) -> torch.cuda.graph:
     """`torch.cuda.graph`, for a `reel.torch.CUDAGraph`."""
-
-    def __init__(self, cuda_graph: CUDAGraph, *args: Any, **kwargs: Any) -> None:
-        if not isinstance(cuda_graph, CUDAGraph):
-            raise TypeError(f"reel.torch.graph needs a reel.torch.CUDAGraph, not {type(cuda_graph)}")
-        super().__init__(cuda_graph, *args, **kwargs)
+    if not isinstance(cuda_graph, CUDAGraph):
+        raise TypeError(f"reel.torch.graph needs a reel.torch.CUDAGraph, not {type(cuda_graph)}")
+    return torch.cuda.graph(cuda_graph, *args, **kwargs)

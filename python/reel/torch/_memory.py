@@ -12,6 +12,7 @@ import torch
 from ._usage import Access
 
 POOLS = ("small_pool", "large_pool")
+SMALLEST_BLOCK = 512
 # A tensor may take this share of the bound. The kernels of larger ones fill the GPU, and gain little from branches.
 LARGEST_SHARE = 1 / 16
 
@@ -90,25 +91,34 @@ class Holder:
         self.device, self.bound = device, bound
         self.held_bytes = 0
         self.addresses: set[int] = set()
+        self.blocks: list[torch.UntypedStorage] = []
         # A capture allocates from a private pool, so it never reuses these.
         segments = [segment for segment in torch.cuda.memory_snapshot() if not any(segment["segment_pool_id"])]
         self.general_pool = Ranges([(segment["address"], segment["total_size"]) for segment in segments])
 
-    def has_room(self, size: int) -> bool:
-        return 0 < size <= min(self.bound * LARGEST_SHARE, self.bound - self.held_bytes)
+    def take_room(self, size: int) -> bool:
+        size += -size % SMALLEST_BLOCK
+        has_room = 0 < size <= min(self.bound * LARGEST_SHARE, self.bound - self.held_bytes)
+        self.held_bytes += size if has_room else 0
+        return has_room
 
-    def hold(self, tensor: torch.Tensor) -> None:
+    def hold(self, tensor: torch.Tensor, storage_bytes: int) -> None:
         """The allocator puts off freeing what another stream has used. A reference would hold it too, but autograd
         takes other paths for a tensor that has several."""
         is_new = tensor.data_ptr() not in self.addresses and not self.general_pool.around(tensor.data_ptr())
-        if tensor.is_cuda and is_new and self.has_room(tensor.nbytes):
+        if tensor.is_cuda and is_new and self.take_room(storage_bytes):
             tensor.record_stream(torch.cuda.default_stream(self.device))
             self.addresses.add(tensor.data_ptr())
-            self.held_bytes += tensor.nbytes
 
     def hold_temporaries(self, before: Counts, after: Counts) -> None:
         """An op has freed its temporaries by now, and the allocator gives out the block that fits best."""
         for earlier, later in zip(before.freed_bytes, after.freed_bytes, strict=True):
-            if self.has_room(later - earlier):
+            if self.take_room(later - earlier):
                 with contextlib.suppress(torch.OutOfMemoryError):
-                    self.hold(torch.empty(later - earlier, dtype=torch.uint8, device=f"cuda:{self.device}"))
+                    self.blocks.append(torch.UntypedStorage(later - earlier, device=f"cuda:{self.device}"))
+
+    def release(self) -> None:
+        """After the capture. The allocator frees what it has put off at its first allocation outside one."""
+        self.blocks.clear()
+        if self.addresses:
+            torch.UntypedStorage(1, device=f"cuda:{self.device}")

@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from ._usage import Usage, elements_of
+from ._usage import Usage, elements_of, fills_storage
 
 UNARY = """
     abs acos asin atan ceil cos cosh erf erfc exp exp2 expm1 floor gelu hardsigmoid hardswish hardtanh elu leaky_relu
@@ -90,9 +90,10 @@ def usage_of(op: torch._ops.OpOverload, args: tuple[Any, ...], kwargs: dict[str,
         used += [
             (tensor, writes) for tensor in tensors_in(args[index] if index < len(args) else kwargs.get(parameter.name))
         ]
-    # An op in place may be the first to touch a new tensor, as `fill_` is in `torch.ones`.
     outputs = tensors_in(result)
     used += [(tensor, True) for tensor in outputs]
     has_gpu_tensors = any(tensor.is_cuda for tensor, _ in used)
     accesses = [elements_of(*pair) for pair in used if not is_passed_by_value(pair[0], has_gpu_tensors)]
-    return Usage(accesses, outputs, calls_library=family_of(op) in LIBRARY_CALLS.split())
+    # An op in place may be the first to touch a new tensor, as `fill_` is in `torch.ones`.
+    whole = [(tensor, tensor.nbytes) for tensor in outputs if fills_storage(tensor)]
+    return Usage(accesses, whole, calls_library=family_of(op) in LIBRARY_CALLS.split())

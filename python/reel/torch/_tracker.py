@@ -72,6 +72,8 @@ class Tracker:
         """Gives the allocator's state, unless some allocation of the capture is missing from it."""
         with self.hooks:
             snapshot = self.attempt(functools.partial(Snapshot, self.device, self.first)) if self.first else None
+        if self.holder:
+            self.attempt(self.holder.release)
         return snapshot if snapshot and snapshot.is_whole else None
 
     def mark(self) -> Mark | None:
@@ -91,6 +93,6 @@ class Tracker:
             return
         self.calls.append(Call(before, after, usage.accesses, usage.calls_library, usage.ptx))
         if self.holder:
-            for tensor in usage.outputs:
-                self.holder.hold(tensor)
+            for output in usage.outputs:
+                self.holder.hold(*output)
             self.holder.hold_temporaries(before.counts, after.counts)

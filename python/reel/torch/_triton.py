@@ -65,7 +65,8 @@ def inductor_usage(kernel: Any, args: tuple[Any, ...], _result: object) -> Usage
     used = inductor_accesses(kernel, args)
     if used is None:
         return Usage(ptx=ptx)
-    return Usage([storage_of(*pair) for pair in used], [tensor for tensor, writes in used if writes], ptx=ptx)
+    outputs = [(tensor, tensor.untyped_storage().nbytes()) for tensor, writes in used if writes]
+    return Usage([storage_of(*pair) for pair in used], outputs, ptx=ptx)
 
 
 def jit_usage(_function: object, _args: object, compiled: Any) -> Usage:
@@ -88,8 +89,7 @@ def listening_to_runs(module: str, name: str, describe: Callable[..., Usage], li
         return listener(functools.partial(run, self, *args, **kwargs), functools.partial(describe, self, args))
 
     # Behind a graph break, Dynamo would trace the listener.
-    replacement = torch.compiler.disable(observed_run) if "torch._dynamo" in sys.modules else observed_run
-    with mock.patch.object(launcher_class, "run", replacement):
+    with mock.patch.object(launcher_class, "run", torch.compiler.disable(observed_run)):
         yield
 
 

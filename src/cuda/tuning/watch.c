@@ -21,7 +21,11 @@ reel_status rl_watch_copy(const struct op_watch *watch, const struct op *ops, st
     return REEL_OK;
 }
 
-static bool may_have_other_pointers(const struct op *first, const struct op *op) {
+/* A smaller buffer may have taken the same address. Only an op's ranges show that it has not. */
+static bool may_have_other_memory(const struct op *first, const struct op *op) {
+    if (rl_op_is_undeclared(op)) return !rl_same_arguments(first, op);
+    for (uint32_t i = 0; i < op->range_count; i++)
+        if (op->ranges[i].size != first->ranges[i].size) return true;
     for (uint32_t i = 0; op->kernel && i < op->kernel->parameter_count; i++) {
         const struct parameter *parameter = &op->kernel->parameters[i];
         if (parameter->size >= sizeof(void *) && memcmp((char *)first->bytes + parameter->offset,
@@ -37,7 +41,7 @@ void rl_watch_note(struct op_watch *watch, size_t index, const struct op *op) {
     const reel_shape *a = &first->shape, *b = &op->shape;
     const unsigned char *old = first->bytes, *now = op->bytes;
     history->has_changed |= !rl_same_arguments(first, op);
-    history->may_have_moved |= may_have_other_pointers(first, op);
+    history->may_have_moved |= may_have_other_memory(first, op);
     history->has_changed_form |= memcmp(a->block, b->block, sizeof a->block) != 0 || a->shared_bytes != b->shared_bytes;
     history->has_changed_depth |= a->grid[1] != b->grid[1] || a->grid[2] != b->grid[2];
     for (uint32_t i = 0; i < op->byte_count; i++) watch->changed_bytes[history->first_byte + i] |= old[i] != now[i];

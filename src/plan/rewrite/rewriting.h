@@ -30,7 +30,7 @@ struct recipe {
 struct op_history {
     uint32_t first_byte; /* its place among the changed bytes */
     bool has_changed;
-    bool may_have_moved;    /* an argument that could hold a pointer has changed */
+    bool may_have_moved;    /* its pointers, or the sizes of its buffers, may have changed */
     bool has_changed_form;  /* its block or its shared memory */
     bool has_changed_depth; /* the second or third dimension of its grid */
     bool broke_fusing;

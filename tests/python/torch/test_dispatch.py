@@ -5,6 +5,7 @@ import threading
 
 import pytest
 import torch
+from torch._dispatch.python import enable_python_dispatcher
 from torch.autograd import forward_ad
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -64,7 +65,7 @@ def test_numbers_keep_their_part_in_promotion(mode):
 
 def test_listening_adds_no_reference_to_a_storage():
     x = torch.ones(4)
-    with listening_to_ops(lambda run, describe: describe(run()).outputs[0]):
+    with listening_to_ops(lambda run, describe: describe(run()).outputs[0][0]):
         y = x + 1
     assert [torch._C._storage_Use_Count(torch._C._storage_address(t)) for t in (x, y)] == [1, 1]
 
@@ -110,10 +111,9 @@ def replaced_gpu_kernel():
     "context",
     [
         lambda: torch.autograd.graph.saved_tensors_hooks(lambda t: t, lambda t: t),
-        forward_ad.dual_level,
         replaced_gpu_kernel,
     ],
-    ids=["hooks", "tangents", "replaced"],
+    ids=["hooks", "replaced"],
 )
 def test_an_op_that_may_run_other_code_is_not_heard(context):
     x = torch.ones(4, requires_grad=True)
@@ -122,6 +122,36 @@ def test_an_op_that_may_run_other_code_is_not_heard(context):
             x.sin()
         x.cos()
     assert heard == ["cos"]
+
+
+def test_forward_mode_is_not_heard_and_keeps_the_type_of_its_tangents():
+    def tangent():
+        with forward_ad.dual_level():
+            return forward_ad.unpack_dual(forward_ad.make_dual(x, x) * 2.5).tangent
+
+    x = torch.tensor(1.0)
+    with hearing() as heard:
+        assert tangent().dtype == torch.float32
+    with forward_ad.dual_level(), hearing() as later:
+        x.sin()
+    assert heard == later == []
+
+
+def test_higher_order_ops_and_the_python_dispatcher_work():
+    x = torch.ones(4)
+    with hearing():
+        assert torch.equal(torch.ops.higher_order.cond(True, torch.sin, torch.cos, (x,)), x.sin())
+        with enable_python_dispatcher():
+            assert (x * 2 + 1).tolist() == [3] * 4
+
+
+def test_a_function_that_is_compiled_meanwhile_is_compiled_once():
+    graphs = []
+    function = torch.compile(lambda y: y * 2 + 1, backend=lambda graph, inputs: graphs.append(graph) or graph)
+    x = torch.ones(4)
+    with hearing() as heard:
+        function(x)
+    assert (function(x).tolist(), len(graphs), heard) == ([3] * 4, 1, ["mul", "add"])
 
 
 def test_other_threads_and_later_ops_are_not_heard():

@@ -34,6 +34,34 @@ def test_independent_ops_run_side_by_side_within_the_bound_on_memory():
     assert same_bits(lambda: branches(x), [x], hold_bytes=0).held_bytes == 0
 
 
+def pool_bytes(graph):
+    return sum(s["total_size"] for s in torch.cuda.memory_snapshot() if s["segment_pool_id"] == graph.pool())
+
+
+def test_a_write_to_a_part_of_a_large_tensor_does_not_hold_it():
+    def step():
+        y = x
+        for _ in range(16):
+            y = y + 1
+            y[0] = 0
+        return y
+
+    x = random(2048, 4096)
+    assert pool_bytes(capture(reel.torch, step)[0]) == pool_bytes(capture(torch.cuda, step)[0])
+
+
+def test_the_next_capture_in_the_pool_reuses_what_was_held():
+    x, graphs, pool, sizes = random(1 << 20), [], torch.cuda.graph_pool_handle(), []
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(3):
+            graphs.append(reel.torch.CUDAGraph())
+            graphs[-1].capture_begin(pool)
+            branches(x)
+            graphs[-1].capture_end()
+            sizes.append(pool_bytes(graphs[-1]))
+    assert sizes[0] == sizes[-1] >= 18 * x.nbytes
+
+
 def test_the_model_runs_once_and_only_in_the_capture():
     calls, count = [], torch.zeros((), device="cuda")
     graph, _ = capture(reel.torch, lambda: calls.append(1) or branches(count.add_(1)))

@@ -1,5 +1,6 @@
 """The accesses that are noted for torch's ops are true."""
 
+import pytest
 import torch
 
 from reel.torch import _ops
@@ -84,6 +85,14 @@ def test_each_tensor_of_a_list_counts():
     targets, sources = list(torch.ones(2, 4)), list(torch.ones(2, 4))
     (usage,) = usages_of(lambda: torch._foreach_add_(targets, sources))
     assert set(usage.accesses) == {Access(t.data_ptr(), 16, any(t is u for u in targets)) for t in targets + sources}
+
+
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+def test_only_an_output_that_fills_its_storage_may_be_held(mode):
+    with mode():
+        x = torch.ones(4, 8)
+        usages = usages_of(lambda: (x + 1, x.t().neg_(), x[0].neg_(), x[3].neg_(), x[:, ::2].neg_()))
+    assert [[size for _, size in usage.outputs] for usage in usages] == [[128], [128], [], [], []]
 
 
 def test_only_library_calls_may_share_a_workspace():
