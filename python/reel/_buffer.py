@@ -7,12 +7,7 @@ from typing import Any
 
 from ._arrays import HOST, PINNED, SOME_GPU, Array, read_array, wrap_memory
 from ._context import Context, Needs
-from ._native import ArgumentError, Owner, address_of, c_text, check, lib, result
-
-
-class Memory(Owner):
-    def __init__(self, handle: Any) -> None:
-        self._handle = handle
+from ._native import ArgumentError, address_of, c_text, check, lib, releaser, result
 
 
 class Buffer:
@@ -89,7 +84,7 @@ def wrap_afresh(context: Context, array: Array, role: str) -> Buffer:
     if array.stream and not context._is_gpu:
         array = array._replace(stream=None)
     handle = wrap_memory(context._handle, array, role)
-    return Buffer(context, handle, array, Memory(handle))
+    return Buffer(context, handle, array, releaser(handle))
 
 
 def wrap_for_op(context: Context, value: object, role: str) -> Buffer:

@@ -51,7 +51,7 @@ def function_of(raw: Any, device: Device) -> Any:
 class Function(Owner):
     def __init__(self, device: Device, raw: Any) -> None:
         self.original = function_of(raw, device)
-        self._handle = result("reel_kernel", lib.reel_kernel_wrap, device._handle, pointer(self.original.ptr))
+        self._own(result("reel_kernel", lib.reel_kernel_wrap, device._handle, pointer(self.original.ptr)))
 
 
 def load(raw: Any, device: Device) -> Kernel:

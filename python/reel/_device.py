@@ -12,13 +12,26 @@ from typing import Any, NamedTuple
 
 from . import _importing, _nvidia
 from ._arrays import read_array
-from ._buffer import Buffer, Memory, own_buffer, set_label, wrap_afresh
+from ._buffer import Buffer, own_buffer, set_label, wrap_afresh
 from ._context import Capture, Needs, Step, ending
 from ._frameworks import before_torch_ops, streams_in_use
 from ._graph import Graph
 from ._importing import Accesses, Images
 from ._kernel import Module
-from ._native import ArgumentError, Error, c_text, check, ffi, integer, kind_of, lib, result, text_of, text_result
+from ._native import (
+    ArgumentError,
+    Error,
+    c_text,
+    check,
+    ffi,
+    integer,
+    kind_of,
+    lib,
+    releaser,
+    result,
+    text_of,
+    text_result,
+)
 from ._ops import Ops
 from ._queues import Queue
 from ._stream import Stream
@@ -181,9 +194,14 @@ class Device(Ops):
             raise ArgumentError(f"the dtype must be one of {', '.join(ITEM_SIZES)}, but is {name}")
         lengths = tuple(integer(one, "the shape") for one in (shape if isinstance(shape, Sequence) else (shape,)))
         size = integer(math.prod(lengths) * ITEM_SIZES[name], "the size in bytes")
-        memory = interruptible(lambda: Memory(result("reel_buffer", lib.reel_buffer_create, self._handle, size, 0)))
-        set_label(memory._handle, label)
-        return own_buffer(self, memory._handle, lengths, name, ITEM_SIZES[name], memory)
+
+        def make() -> Buffer:
+            handle = result("reel_buffer", lib.reel_buffer_create, self._handle, size, 0)
+            return own_buffer(self, handle, lengths, name, ITEM_SIZES[name], releaser(handle))
+
+        buffer = interruptible(make)
+        set_label(buffer._handle, label)
+        return buffer
 
     def wrap(self, array: Any, *, label: str | None = None) -> Buffer:
         """Checks an array once, where each op would do so again. `label` names it in errors and pictures."""
@@ -220,7 +238,7 @@ class Device(Ops):
         graph, capture = Graph(self), Capture(queue)
 
         def end() -> None:
-            graph._handle = result("reel_graph", lib.reel_capture_end, queue._handle)
+            graph._own(result("reel_graph", lib.reel_capture_end, queue._handle))
 
         check(lib.reel_capture_begin(queue._handle, options))
         try:

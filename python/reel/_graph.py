@@ -125,9 +125,7 @@ class Graph(Owner):
     def close(self) -> None:
         """Releases it now, and not when it is collected. Launches that are queued still run."""
         self.device.flush()
-        handle, self._handle, self._needs = self._handle, None, Needs()
-        if handle is not None:
-            lib.reel_release(handle.id)
+        self._handle, self._releaser, self._needs = None, None, Needs()
 
 
 class ImportedGraph(Graph):
@@ -135,7 +133,7 @@ class ImportedGraph(Graph):
 
     def __init__(self, device: Device, handle: Any, original: object, library_stream: StreamFinder | None) -> None:
         super().__init__(device)
-        self._handle = handle
+        self._own(handle)
         self._needs.imports.append(original)
         self._library_stream = library_stream
 

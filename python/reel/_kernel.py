@@ -120,7 +120,7 @@ class Module(Owner):
     """Kernels and variables, from Device.compile or Device.load. `module[name]` is a kernel."""
 
     def __init__(self, context: Context, handle: Any, source: str = "") -> None:
-        self._handle = handle
+        self._own(handle)
         self._context, self._source = context, source
 
     def __getitem__(self, name: str) -> Kernel:

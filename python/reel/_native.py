@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import operator
-import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +13,9 @@ FOLDER = Path(__file__).parent
 ffi: Any = cffi.FFI()
 ffi.cdef((FOLDER / "declarations.h").read_text() + "void free(void *);")
 lib: Any = ffi.dlopen(str(FOLDER / "lib" / "libreel.so"))
+# cffi would bind each name at its first use, and a KeyboardInterrupt at that moment breaks its types for good.
+for name in dir(lib):
+    getattr(lib, name)
 # The process's own symbols. Its free() is not the C library's if another allocator was preloaded.
 process: Any = ffi.dlopen(None)
 
@@ -94,15 +95,22 @@ def integer(value: Any, role: str, low: int = 0, high: int = 2**64 - 1) -> int:
     return number
 
 
+HANDLE_ID = ffi.typeof("uint64_t")
+
+
+def releaser(handle: Any) -> Any:
+    """Releases the handle when it is collected. Queued work and graphs keep alive what they use, so that never waits.
+    A __del__ would run Python code, in which a KeyboardInterrupt is lost."""
+    return ffi.gc(ffi.cast(HANDLE_ID, handle.id), lib.reel_release)
+
+
 class Owner:
-    """Releases a handle when it is collected. Queued work and graphs keep alive what they use, so that never waits."""
+    """Has a handle, which it releases when it is collected."""
 
     _handle: Any = None
 
-    # The module's names may be gone at exit, and by then so may the driver.
-    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
-        if self._handle is not None and not is_exiting():
-            lib.reel_release(self._handle.id)
+    def _own(self, handle: Any) -> None:
+        self._handle, self._releaser = handle, releaser(handle)
 
     def __reduce__(self) -> str:
         raise TypeError(f"{kind_of(self)} of Reel's cannot be copied or pickled")

@@ -72,7 +72,7 @@ class Generator(Owner):
     """cuRAND's Philox stream, from Device.generator. Its position is on the device, so every replay draws on."""
 
     def __init__(self, context: Context, handle: Any) -> None:
-        self._handle = handle
+        self._own(handle)
         self._context = context
 
     def _output(self, to: Any) -> tuple[Buffer, Needs]:

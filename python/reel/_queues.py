@@ -2,45 +2,48 @@
 
 from __future__ import annotations
 
-import sys
 import weakref
-from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 from ._native import Owner, check, ffi, lib, pointer, result
 from ._waiting import wait_for
 
 MAX_WRAPPERS = 64
 
-# Each must outlive its wrapper. As an attribute it would not, since the objects of a cycle are finalised in any order.
-wrapped_streams: dict[int, object] = {}
-
 
 class Mark(Owner):
     def __init__(self, device_handle: Any, flags: int = 0) -> None:
-        self._handle = result("reel_event", lib.reel_event_create, device_handle, flags)
+        self._own(result("reel_event", lib.reel_event_create, device_handle, flags))
 
 
 class Queue(Owner):
     """A stream. It does not refer to its Device, which can therefore keep it without making a cycle."""
 
-    def __init__(self, device_handle: Any, handle: Any, wrapped: object = None) -> None:
-        self._handle = handle
+    def __init__(self, device_handle: Any, handle: Any) -> None:
+        self._own(handle)
         self._device_handle = device_handle
         self._end: Mark | None = None
-        if wrapped is not None:
-            wrapped_streams[handle.id] = wrapped
-
-    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
-        if not is_exiting():
-            super().__del__()
-            wrapped_streams.pop(self._handle.id, None)
 
     def follow(self, other: Queue) -> None:
         """Makes later work here wait for what `other` has so far. Another thread can only move its mark further on."""
         end = other._end = other._end or Mark(self._device_handle)
         check(lib.reel_stream_record(other._handle, end._handle))
         check(lib.reel_stream_wait(self._handle, end._handle))
+
+
+class Wrapper(Queue):
+    """The object that owns the stream must outlive it. As an attribute it would not, since the objects of a cycle are
+    finalised in any order."""
+
+    owners: ClassVar[dict[int, object]] = {}
+
+    def __init__(self, device_handle: Any, handle: Any, owner: object) -> None:
+        super().__init__(device_handle, handle)
+        self.owners[handle.id] = owner
+
+    def __del__(self) -> None:
+        self._releaser = None
+        self.owners.pop(self._handle.id, None)
 
 
 class Queues:
@@ -68,7 +71,7 @@ class Queues:
         queue = self.find(native)
         if queue is None:
             handle = result("reel_stream", lib.reel_stream_wrap, self.device_handle, pointer(native))
-            queue = Queue(self.device_handle, handle, owner)
+            queue = Queue(self.device_handle, handle) if owner is None else Wrapper(self.device_handle, handle, owner)
             if lasts:
                 if len(self.lasting) >= MAX_WRAPPERS:
                     self.lasting = {}

@@ -23,8 +23,9 @@ POLL_SECONDS = 0.05
 
 
 class Call:
-    def __init__(self, function: Callable[[], Any]) -> None:
+    def __init__(self, function: Callable[[], Any], compiles: bool) -> None:
         self.function = function
+        self.compiles = compiles
         self.outcome: list[Any] = []
         self.has_failed = False
         self.running = threading.Lock()
@@ -50,6 +51,8 @@ compiling: set[Call] = set()
 def work(calls: queue.SimpleQueue[Call]) -> None:
     while True:
         call = calls.get()
+        if call.compiles:
+            compiling.add(call)
         call.run()
         compiling.discard(call)
         idle_workers.append(calls)
@@ -70,11 +73,8 @@ def interruptible(function: Callable[[], T], *, compiles: bool = False) -> T:
     main = threading.main_thread()
     if threading.get_ident() != main.ident or not main.is_alive():  # no thread can start once the exit has begun
         return function()
-    call = Call(function)
-    worker = take_worker()
-    if compiles:
-        compiling.add(call)
-    worker.put(call)
+    call = Call(function, compiles)
+    take_worker().put(call)
     call.wait()
     if call.has_failed:
         raise call.outcome.pop()

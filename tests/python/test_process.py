@@ -51,6 +51,24 @@ print(held[0] > 7)
     assert run_python(HELD + program) == "interrupted\n" * 5 + "True\n"
 
 
+def test_no_ctrl_c_is_lost_in_a_loop_of_launches(run_python):
+    """Python would drop one that came inside a finaliser or a callback, and the loop would not end."""
+    program = """
+        import signal, numpy as np, reel
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        device, array = reel.Device("cpu"), np.zeros(1)
+        device.fill(array, 1)
+        for turn in range(300):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 1e-4 + turn * 1e-6)
+                while True:
+                    device.fill(array, 1)
+            except KeyboardInterrupt:
+                pass
+    """
+    run_python(program)
+
+
 def test_ctrl_c_ends_a_program_whose_kernel_never_does(run_python):
     program = """
 with device:
