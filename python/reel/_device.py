@@ -44,7 +44,7 @@ ITEM_SIZES = {
 
 open_devices: list[weakref.ref[Device]] = []  # oldest first
 # Closing waits for the whole GPU, which would break another library's capture. A collection can come at any moment,
-# so its devices are closed by the next open, which waits for the GPU anyway.
+# so its devices are closed by the next open, which may wait for the GPU anyway.
 collected_handles: list[Any] = []
 os.register_at_fork(after_in_child=open_devices.clear)
 

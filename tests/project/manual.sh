@@ -6,9 +6,14 @@ anchors() {
     sed -n 's/^##* //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
 }
 
+# Code is left out, where `kernel[grid](x)` is no link.
+prose() {
+    sed '/^```/,/^```/d; s/`[^`]*`//g' "$1"
+}
+
 broken_links() {
     for page in "$@"; do
-        grep -o '\]([^) ]*)' "$page" | sed 's/^](//; s/)$//' | grep -v '://' | while IFS='#' read -r file anchor; do
+        prose "$page" | grep -o '\]([^) ]*)' | sed 's/^](//; s/)$//' | grep -v '://' | while IFS='#' read -r file anchor; do
             target=$page
             [ -z "$file" ] || target=$(dirname "$page")/$file
             if [ ! -e "$target" ]; then
@@ -25,7 +30,7 @@ links_lead_somewhere() {
 }
 
 a_broken_link_is_caught() {
-    printf '# A `b`\n[good](#a-b) [bad](#c) [bad](absent.md)\n' >"$scratch/page.md"
+    printf '# A `b`\n[good](#a-b) [bad](#c) [`bad`](absent.md) `code[0](x)`\n' >"$scratch/page.md"
     test "$(broken_links "$scratch/page.md" | wc -l)" = 2
 }
 
