@@ -135,7 +135,7 @@ struct workload *deep_decoder(void) {
 }
 
 struct workload *large_decoder(void) {
-    return decoder(768, 256, 2048, 30);
+    return decoder(768, 256, 2560, 30);
 }
 
 static struct workload *wide_decoder(void) {

@@ -1,7 +1,8 @@
 /* GEMM, FFT and random numbers.
  * Each call that takes a stream is an op: it is queued, or recorded while the stream captures, and does not wait for
  * its work. A layout is copied. A first GEMM, and a first FFT of each layout, load a library or make a plan, which
- * takes time; for a recorded op that happens at the end of the capture. A buffer must be aligned to one real number. */
+ * takes time, and a plan waits for CUDA's default stream; for a recorded op that happens at the end of the capture. A
+ * buffer must be aligned to one real number. */
 #ifndef REEL_LIBRARY_H
 #define REEL_LIBRARY_H
 

@@ -54,6 +54,17 @@ static cufftType type_of(const struct fft_shape *shape) {
     return is_f64 ? CUFFT_Z2Z : CUFFT_C2C;
 }
 
+/* cuFFT returns while a plan's tables are still on their way, on the default stream, which Reel's streams do not
+ * follow. The driver refuses the first call here while a blocking stream is capturing, and a wait would then break that
+ * capture. */
+static reel_status await_tables(void) {
+    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUresult result = rl_cu.StreamIsCapturing(CU_STREAM_LEGACY, &state);
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return REEL_OK;
+    TRY(rl_driver_said("cuStreamIsCapturing", result));
+    return CU(StreamSynchronize, CU_STREAM_LEGACY);
+}
+
 static reel_status make_plan(struct cuda_fft_plan *plan) {
     long long lengths[3];
     int rank = 0;
@@ -61,8 +72,9 @@ static reel_status make_plan(struct cuda_fft_plan *plan) {
     for (size_t i = 0; i < plan->shape.rank; i++)
         if (plan->shape.size[i] > 1 || i + 1 == plan->shape.rank) lengths[rank++] = (long long)plan->shape.size[i];
     TRY(FFT(SetAutoAllocation, plan->handle, 0));
-    return FFT(MakePlanMany64, plan->handle, rank, lengths, NULL, 1, 0, NULL, 1, 0, type_of(&plan->shape),
-               (long long)plan->shape.batch, &plan->work_bytes);
+    TRY(FFT(MakePlanMany64, plan->handle, rank, lengths, NULL, 1, 0, NULL, 1, 0, type_of(&plan->shape),
+            (long long)plan->shape.batch, &plan->work_bytes));
+    return await_tables();
 }
 
 /* Freeing a plan's tables waits for the work that is queued, so that need not be tracked. */

@@ -124,6 +124,7 @@ cufftResult cufftMakePlanMany64(cufftHandle plan, int rank, long long *lengths, 
     RULE(cufftResult, primary_is_current() && !plans[plan].allocates && !in_embed && !out_embed);
     RULE(cufftResult, rank >= 1 && rank <= 3 && lengths[rank - 1] > 0 && type && batch > 0);
     *out_work_bytes = plans[plan].place.job.workspace_bytes = FFT_WORK_BYTES;
+    standin.default_stream_is_busy = true;
     return CUFFT_SUCCESS;
 }
 
@@ -140,7 +141,7 @@ cufftResult cufftSetWorkArea(cufftHandle plan, void *address) {
 
 cufftResult cufftXtExec(cufftHandle plan, void *from, void *to, int direction) {
     static struct CUfunc_st kernel = {.name = "fft", .parameter_count = 1, .sizes = {sizeof(struct library_job)}};
-    RULE(cufftResult, plans[plan].place.job.workspace && abs(direction) == 1);
+    RULE(cufftResult, plans[plan].place.job.workspace && abs(direction) == 1 && !standin.default_stream_is_busy);
     RULE(cufftResult, (uintptr_t)from % 8 == 0 && (uintptr_t)to % 8 == 0);
     return (cufftResult)!queue(&plans[plan].place, &kernel, from, NULL, to);
 }

@@ -17,19 +17,20 @@ struct standin {
     int newest_ptx;          /* as in 84; 0 for any version */
     bool lacks_pools;
     bool lacks_concurrent_managed_access;
-    CUcontext green;            /* the stand-in's one green context, for a test to make current */
-    bool cubins_wait;           /* their kernels count as having a griddepcontrol.wait */
-    bool launches_need_context; /* and do not go by their stream's */
-    bool libraries_copy;        /* a library call queues a copy besides its kernel */
-    bool libraries_allocate;    /* a library call that is captured adds an allocation node */
-    unsigned library_cluster;   /* the blocks in a cluster of that kernel, or 0 */
-    const char *lacks;          /* an entry point */
-    CUresult start;             /* what cuInit gives */
-    CUresult fault;             /* sticks, once the kernel named "fault" has run */
-    char complaint[256];        /* the first */
-    uint64_t order_seed;        /* unless 0, a graph's nodes run in a random order that its edges allow */
-    _Atomic size_t links;       /* how often cuLinkComplete has assembled something */
-    bool takes_rewritten;       /* else its assembler refuses the kernels of tuning, which only `run_kernel` can run */
+    CUcontext green;             /* the stand-in's one green context, for a test to make current */
+    bool default_stream_is_busy; /* with the tables of an FFT plan, until somebody waits for it */
+    bool cubins_wait;            /* their kernels count as having a griddepcontrol.wait */
+    bool launches_need_context;  /* and do not go by their stream's */
+    bool libraries_copy;         /* a library call queues a copy besides its kernel */
+    bool libraries_allocate;     /* a library call that is captured adds an allocation node */
+    unsigned library_cluster;    /* the blocks in a cluster of that kernel, or 0 */
+    const char *lacks;           /* an entry point */
+    CUresult start;              /* what cuInit gives */
+    CUresult fault;              /* sticks, once the kernel named "fault" has run */
+    char complaint[256];         /* the first */
+    uint64_t order_seed;         /* unless 0, a graph's nodes run in a random order that its edges allow */
+    _Atomic size_t links;        /* how often cuLinkComplete has assembled something */
+    bool takes_rewritten;        /* else its assembler refuses the kernels of tuning, which only `run_kernel` can run */
     /* Offered every kernel before the stand-in's own list. It says whether it ran it. */
     bool (*run_kernel)(const struct CUgraphNode_st *node);
     /* If either is set, events read a clock that moves only by what these give: one for each node that runs, a plain

@@ -38,6 +38,7 @@ CUresult cuStreamDestroy(CUstream stream) {
 CUresult cuStreamSynchronize(CUstream stream) {
     ENTER();
     REQUIRE(!capture_of(stream));
+    if (stream == CU_STREAM_LEGACY) standin.default_stream_is_busy = false;
     return CUDA_SUCCESS;
 }
 
