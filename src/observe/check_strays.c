@@ -2,6 +2,7 @@
  * conflicts with an op of the capture, earlier or later, it was most likely meant to be captured. */
 #include "base/hash.h"
 #include "observe/check.h"
+#include "ptx/footprint.h"
 
 struct stray {
     struct interval extent;
@@ -12,25 +13,52 @@ struct stray {
 };
 
 struct strays {
+    const struct device *device;
     struct intervals reads, writes;
     struct map known; /* by a hash of the access, so that a loop on another stream takes no more memory */
     struct stray *all;
 };
 
-/* Tokens and opaque modules stand for what an op might touch. */
-static bool is_memory(const struct range *range) {
-    return range->size && rl_buffer_of(range->owner);
+/* ---- What an op is known to touch ---- */
+
+static size_t access_count(const struct op *op) {
+    return op->range_count + (rl_op_is_users_kernel(op) && rl_op_is_undeclared(op) ? op->kernel->parameter_count : 0);
 }
 
-/* A kernel counts as a writer of every variable that it names, though it may only read it. */
-static bool is_declared_write(const struct op *op, const struct range *range) {
-    return range->flags & RANGE_WRITE && !(range->flags & RANGE_HIDDEN && rl_op_is_users_kernel(op));
+/* A raw launch counts as using the byte that a parameter points to. Only its code can show that it writes there. */
+static reel_status find_raw_access(const struct device *device, const struct op *op, size_t index, struct range *out) {
+    const struct parameter *parameter = &op->kernel->parameters[index];
+    const struct ptx_kernel_facts *facts = NULL;
+    uintptr_t address = 0;
+    if (parameter->type != VALUE_FLOAT && parameter->size == sizeof address)
+        memcpy(&address, (const char *)op->bytes + parameter->offset, sizeof address);
+    struct buffer *buffer = (struct buffer *)rl_buffer_at(device, address);
+    if (buffer && op->kernel->code) TRY(rl_ptx_facts(op->kernel->code, &facts));
+    uint8_t uses = facts && !facts->untraced ? facts->parameter_uses[index] : PTX_READS;
+    if (buffer && uses)
+        *out = (struct range){address, 1, &buffer->object.resource, .flags = uses & PTX_WRITES ? RANGE_WRITE : 0};
+    return REEL_OK;
 }
+
+/* `out` is empty for a token or an opaque module, which stand for what an op might touch. A kernel's ranges make it a
+ * writer of every variable that it names, though it may only read it. */
+static reel_status find_access(const struct device *device, const struct op *op, size_t index, struct range *out) {
+    *out = (struct range){0};
+    if (index >= op->range_count) return find_raw_access(device, op, index - op->range_count, out);
+    if (rl_buffer_of(op->ranges[index].owner)) *out = op->ranges[index];
+    if (out->flags & RANGE_HIDDEN && rl_op_is_users_kernel(op)) out->flags &= (uint8_t)~RANGE_WRITE;
+    return REEL_OK;
+}
+
+/* ---- Noting strays ---- */
 
 static reel_status note_access(struct strays *strays, const struct timeline *timeline, const struct op *op,
-                               const struct range *range) {
-    bool writes = is_declared_write(op, range);
-    uint64_t key = rl_mix(rl_mix(rl_mix(writes, range->address), range->size), range->owner->number);
+                               size_t index) {
+    struct range range;
+    TRY(find_access(strays->device, op, index, &range));
+    if (!range.size) return REEL_OK;
+    bool writes = range.flags & RANGE_WRITE;
+    uint64_t key = rl_mix(rl_mix(rl_mix(writes, range.address), range.size), range.owner->number);
     struct stray *stray;
     if (rl_map_find(&strays->known, key)) return REEL_OK;
     TRY(NEW(stray, 1));
@@ -39,8 +67,8 @@ static reel_status note_access(struct strays *strays, const struct timeline *tim
                             .stream = rl_title(timeline->stream),
                             .next = strays->all};
     strays->all = stray;
-    rl_intervals_insert(writes ? &strays->writes : &strays->reads, &stray->extent, range->address,
-                        range->address + range->size);
+    rl_intervals_insert(writes ? &strays->writes : &strays->reads, &stray->extent, range.address,
+                        range.address + range.size);
     return rl_map_put(&strays->known, key, 0);
 }
 
@@ -51,11 +79,13 @@ reel_status rl_note_stray(const struct timeline *timeline, const struct op *op) 
         const struct stream *stream = (const struct stream *)other->stream;
         if (other == timeline || !rl_is_capturing(stream)) continue;
         if (!stream->recorder->strays) TRY(NEW(stream->recorder->strays, 1));
-        for (const struct range *range = op->ranges; range < op->ranges + op->range_count; range++)
-            if (is_memory(range)) TRY(note_access(stream->recorder->strays, timeline, op, range));
+        stream->recorder->strays->device = timeline->object.device;
+        for (size_t j = 0; j < access_count(op); j++) TRY(note_access(stream->recorder->strays, timeline, op, j));
     }
     return REEL_OK;
 }
+
+/* ---- Checking the capture ---- */
 
 /* A stray from before the range's buffer was made is removed, to reach the ones behind it. */
 static const struct stray *find_overlap(struct intervals *accesses, const struct range *range) {
@@ -69,17 +99,19 @@ static const struct stray *find_overlap(struct intervals *accesses, const struct
 }
 
 static reel_status check_op(struct strays *strays, const struct op *op, size_t number) {
-    for (const struct range *range = op->ranges; range < op->ranges + op->range_count; range++) {
-        if (!is_memory(range)) continue;
-        bool writes = is_declared_write(op, range);
-        const struct stray *writer = find_overlap(&strays->writes, range),
-                           *stray = writer || !writes ? writer : find_overlap(&strays->reads, range);
+    for (size_t i = 0; i < access_count(op); i++) {
+        struct range range;
+        TRY(find_access(strays->device, op, i, &range));
+        if (!range.size) continue;
+        bool writes = range.flags & RANGE_WRITE;
+        const struct stray *writer = find_overlap(&strays->writes, &range),
+                           *stray = writer || !writes ? writer : find_overlap(&strays->reads, &range);
         if (stray)
             return FAIL(REEL_CHECK_FAILED,
                         "during the capture, %s ran on %s and %s %s, which the capture's op %zu, %s, %s; it ran once, "
                         "and no replay would have it. Queue it on the capturing stream, or before the capture begins",
                         stray->culprit.text, stray->stream.text, writer ? "wrote" : "read",
-                        rl_title(rl_object_of(range->owner)).text, number, rl_culprit(op).text,
+                        rl_title(rl_object_of(range.owner)).text, number, rl_culprit(op).text,
                         writes ? "writes" : "reads");
     }
     return REEL_OK;

@@ -41,6 +41,19 @@ static reel_status store(size_t offset) {
     return REEL_LAUNCH(f.stream, store_at, ONE_THREAD, reel_out(word_of(arena, 0)), reel_in(place));
 }
 
+TEST_ALONE(the_code_shows_that_two_raw_launches_conflict_across_a_capture) {
+    reel_stream other;
+    open_checked();
+    void *addresses[] = {address_of(arena), address_of(place)}, *parameters[] = {&addresses[0], &addresses[1]};
+    CHECK_OK(reel_fill(f.stream, place, reel_u32(0)));
+    CHECK_OK(reel_stream_create(f.device, NULL, &other));
+    CHECK_OK(reel_capture_begin(f.stream, NULL));
+    CHECK_OK(reel_launch_raw(f.stream, store_at, ONE_THREAD, parameters));
+    CHECK_OK(reel_launch_raw(other, store_at, ONE_THREAD, parameters));
+    CHECK_FAILS(reel_capture_end(f.stream, &(reel_graph){0}), REEL_CHECK_FAILED, "and wrote buffer", "no replay");
+    rig_close(f);
+}
+
 static size_t downloads_of_a_store(void) {
     size_t before = shim->calls_of("cuMemcpyAsync");
     CHECK_OK(store(0));

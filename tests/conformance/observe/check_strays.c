@@ -48,6 +48,30 @@ TEST(a_download_a_launch_and_a_step_on_another_stream_count_too) {
     close_checked(f);
 }
 
+static reel_status copy_word_raw(struct fixture f, reel_kernel affine, reel_buffer to, reel_buffer from) {
+    void *addresses[] = {address_of(to), address_of(from)};
+    uint32_t one = 1, zero = 0;
+    return reel_launch_raw(f.stream, affine, ONE_THREAD, (void *[]){&addresses[0], &addresses[1], &one, &zero, &one});
+}
+
+TEST(a_raw_launch_on_either_side_counts_by_its_pointers) {
+    struct fixture f = open_checked(), g = beside(f);
+    reel_kernel affine = basic_kernel(f, "affine");
+    reel_buffer a = labelled(f, "a"), b = labelled(f, "b"), c = labelled(f, "c");
+    for (int stray_is_raw = 0; stray_is_raw < 2; stray_is_raw++) {
+        begin_ops(f, REPLAYED);
+        CHECK_OK(reel_fill(stray_is_raw ? f.stream : g.stream, a, reel_u32(1)));
+        CHECK_OK(copy_word_raw(stray_is_raw ? g : f, affine, b, word_of(a, 2)));
+        CHECK_END_FAILS(f, "kernel \"affine\"", "buffer \"a\"");
+    }
+    begin_ops(f, REPLAYED);
+    CHECK_OK(copy_word_raw(f, affine, b, a));
+    CHECK_OK(copy_word_raw(g, affine, c, a));
+    end_ops(f, REPLAYED);
+    CHECK_EQUAL(read_word(f, b, 0) + read_word(f, c, 0), 2);
+    close_checked(f);
+}
+
 TEST(other_streams_may_share_reads_and_use_other_bytes_during_a_capture) {
     struct fixture f = open_checked(), g = beside(f);
     reel_buffer a = labelled(f, "a"), b = labelled(f, "b");
