@@ -36,6 +36,16 @@ static bool is(struct spelling_token token, const char *text) {
     return token.length == strlen(text) && !strncmp(token.start, text, token.length);
 }
 
+static bool is_number(struct spelling_token token) {
+    return *token.start >= '0' && *token.start <= '9';
+}
+
+/* strtoull would read "0b11" as 0. */
+static unsigned long long value_of(struct spelling_token number) {
+    bool is_binary = number.start[0] == '0' && (number.start[1] == 'b' || number.start[1] == 'B');
+    return is_binary ? strtoull(number.start + 2, NULL, 2) : strtoull(number.start, NULL, 0);
+}
+
 /* "int64" is long under nvcc and long long under NVRTC, so it matches both. */
 static const char *meaning_of(struct spelling_token token) {
     // clang-format off
@@ -80,7 +90,7 @@ static bool begins_argument(const struct speller *speller) {
 static void spell_sign(struct speller *speller, struct spelling_token sign) {
     unsigned char *qualifiers = &speller->qualifiers[speller->depth % DEEPEST];
     if (begins_argument(speller) && (is(sign, "&") || is(sign, "::"))) return;
-    if (begins_argument(speller) && is(sign, "(")) { /* the cast in "(Mode)1" */
+    if (begins_argument(speller) && is(sign, "(") && !is_number(peek(speller->next))) { /* the cast in "(Mode)1" */
         speller->next += strcspn(speller->next, ")");
         speller->next += *speller->next != '\0';
         return;
@@ -102,8 +112,8 @@ static void spell_token(struct speller *speller, struct spelling_token token) {
         speller->qualifiers[speller->depth % DEEPEST] |= is(token, "const") ? CONST : VOLATILE;
     else if (meaning_of(token))
         rl_text_print(&speller->out, "%s ", meaning_of(token));
-    else if (*token.start >= '0' && *token.start <= '9')
-        rl_text_print(&speller->out, "%llu ", strtoull(token.start, NULL, 0));
+    else if (is_number(token))
+        rl_text_print(&speller->out, "%llu ", value_of(token));
     else if (*token.start == '\'' && token.length == 3)
         rl_text_print(&speller->out, "%d ", token.start[1]);
     else if (strchr(WORD_PARTS, *token.start))

@@ -87,7 +87,7 @@ static bool fits(const char *wanted, const char *name, bool may_omit) {
 
 TEST(arguments_match_however_they_are_spelt) {
     static const char *const same[][2] = {
-        {"k<const float *, 0x10u, true>", "k<float const*, 16, true>"},
+        {"k<const float *, 0x10u, 0b11, true>", "k<float const*, 16, 3, true>"},
         {"k<unsigned, long unsigned int, signed short>", "k<unsigned int, unsigned long, short>"},
         {"k<std::uint8_t, int64_t, int64_t, half>", "k<unsigned char, long, long long, __half>"},
         {"&::k< const Box<const int> >", "k<Box<int const> const>"},
@@ -97,6 +97,7 @@ TEST(arguments_match_however_they_are_spelt) {
                                                {"k<char>", "k<signed char>"},
                                                {"k<int>", "k<unsigned int>"},
                                                {"k<2>", "k<-2>"},
+                                               {"k<(3)-2>", "k<-2>"},
                                                {"k<a::Op>", "k<b::Op>"},
                                                {"a::k<int>", "a::b::k<int>"},
                                                {"k<float>", "k<float&>"},
