@@ -16,19 +16,19 @@ reel_status rl_index_names(const struct op *ops, size_t count, struct name_index
     return REEL_OK;
 }
 
-static reel_status no_such_name(const struct name_index *index, const char *name) {
+static reel_status no_such_name(const struct name_index *index, const char *kind, const char *name) {
     struct text known = {0};
     const struct name_use *uses = index->uses.items;
     for (size_t i = 0, listed = 0; i < index->uses.count && listed < NAMES_IN_A_MESSAGE; i++)
         if (i == 0 || by_name(&uses[i - 1], &uses[i]))
             rl_text_print(&known, "%s\"%s\"", listed++ ? ", " : "", uses[i].named->name);
-    rl_set_cause("has no value named \"%s\"; it has %s", name, known.bytes.count ? known.bytes.items : "none");
+    rl_set_cause("has no %s named \"%s\"; it has %s", kind, name, known.bytes.count ? known.bytes.items : "none");
     free(known.bytes.items);
     return REEL_NOT_FOUND;
 }
 
-reel_status rl_find_name(const struct name_index *index, const char *name, const struct name_use **out_uses,
-                         size_t *out_count) {
+reel_status rl_find_name(const struct name_index *index, const char *kind, const char *name,
+                         const struct name_use **out_uses, size_t *out_count) {
     const struct name_use *uses = index->uses.items;
     size_t first = 0, end = index->uses.count;
     while (first < end) {
@@ -39,7 +39,7 @@ reel_status rl_find_name(const struct name_index *index, const char *name, const
             end = middle;
     }
     while (end < index->uses.count && strcmp(uses[end].named->name, name) == 0) end++;
-    if (end == first) return no_such_name(index, name);
+    if (end == first) return no_such_name(index, kind, name);
     *out_uses = uses + first;
     *out_count = end - first;
     return REEL_OK;

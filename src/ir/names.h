@@ -16,8 +16,8 @@ struct name_index {
 };
 
 reel_status rl_index_names(const struct op *ops, size_t count, struct name_index *out);
-/* The cause of REEL_NOT_FOUND reads on from the graph's name, as in "has no value ...". */
-reel_status rl_find_name(const struct name_index *index, const char *name, const struct name_use **out_uses,
-                         size_t *out_count);
+/* The cause of REEL_NOT_FOUND reads on from the graph's name, as in "has no value ...", where `kind` is "value". */
+reel_status rl_find_name(const struct name_index *index, const char *kind, const char *name,
+                         const struct name_use **out_uses, size_t *out_count);
 
 #endif

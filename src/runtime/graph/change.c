@@ -70,9 +70,9 @@ static reel_status check_fits(const struct graph *graph, const struct named *nam
     return REEL_OK;
 }
 
-static reel_status find_name(const struct graph *graph, const char *name, const struct name_use **out_uses,
-                             size_t *out_count) {
-    if (rl_find_name(&graph->names, name, out_uses, out_count) == REEL_OK) return REEL_OK;
+static reel_status find_name(const struct graph *graph, const char *kind, const char *name,
+                             const struct name_use **out_uses, size_t *out_count) {
+    if (rl_find_name(&graph->names, kind, name, out_uses, out_count) == REEL_OK) return REEL_OK;
     return FAIL(REEL_NOT_FOUND, "%s %s", rl_title(&graph->object).text, rl_cause());
 }
 
@@ -82,7 +82,7 @@ static reel_status set(struct graph *graph, const char *name, const struct arg *
     struct value value;
     TRY(rl_check_name("the name", name));
     if (rl_arg_value(arg, &value) != REEL_OK) return FAIL(REEL_INVALID, "the value %s", rl_cause());
-    TRY(find_name(graph, name, &uses, &count));
+    TRY(find_name(graph, "value", name, &uses, &count));
     for (size_t i = 0; i < count; i++) TRY(check_fits(graph, uses[i].named, arg, value));
     TRY(reserve_changes(graph, count));
     for (size_t i = 0; i < count; i++) write_bytes(graph, uses[i].op, uses[i].named->at, value.bytes, value.size);
@@ -118,7 +118,7 @@ static reel_status set_grid(struct graph *graph, const char *name, const uint32_
     const struct name_use *uses;
     size_t count;
     TRY(rl_check_name("the name", name));
-    TRY(find_name(graph, name, &uses, &count));
+    TRY(find_name(graph, "grid", name, &uses, &count));
     if (!grid[0]) return FAIL(REEL_INVALID, "the grid has no blocks, but a named grid needs one at least");
     for (size_t i = 0; i < count; i++) TRY(check_grid_fits(graph, uses[i], grid));
     TRY(reserve_changes(graph, count));

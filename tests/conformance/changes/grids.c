@@ -82,7 +82,7 @@ TEST(a_refused_grid_leaves_the_graph_as_it_was) {
     CHECK_FAILS(reel_graph_set_grid(graph, "keys", 1, 1, 65536), REEL_INVALID, "1 x 1 x 65536");
     CHECK_FAILS(reel_graph_set_grid(graph, "add", 1, 1, 1), REEL_INVALID, "is a value");
     CHECK_FAILS(reel_graph_set(graph, "keys", reel_u32(1)), REEL_INVALID, "is a grid");
-    CHECK_FAILS(reel_graph_set_grid(graph, "key", 1, 1, 1), REEL_NOT_FOUND, "\"keys\"");
+    CHECK_FAILS(reel_graph_set_grid(graph, "key", 1, 1, 1), REEL_NOT_FOUND, "no grid named", "\"keys\"");
     CHECK_OK(reel_graph_launch(c.f.stream, graph));
     CHECK_EQUAL(total(c), 4);
     fixture_close(c.f);
