@@ -63,10 +63,10 @@ reel_status rl_parse_words(const char *variable, const char *text, const char *c
 }
 
 const char *rl_find_bare_return(const char *text) {
-    while ((text = strchr(text, '\r'))) {
-        size_t count = strspn(text, "\r");
-        if (text[count] != '\n') return text;
-        text += count;
+    for (const char *at = text; (at = strchr(at, '\r'));) {
+        const char *next = at + strspn(at, "\r");
+        if (*next && *next != '\n' && (at == text || at[-1] != '\n')) return at;
+        at = next;
     }
     return NULL;
 }

@@ -24,7 +24,8 @@ reel_status rl_parse_words(const char *variable, const char *text, const char *c
 /* Gives the start of the text, past a byte-order mark if it has one. */
 const char *rl_skip_byte_order_mark(const char *text, size_t size);
 
-/* The next carriage return that ends a line with no line feed, as in files of the classic Mac OS, or NULL. */
+/* The next carriage return that parts two lines with no line feed beside it, as in files of the classic Mac OS, or
+ * NULL. */
 const char *rl_find_bare_return(const char *text);
 /* Makes each of those a line feed. */
 void rl_replace_bare_returns(char *text);

@@ -31,6 +31,7 @@ struct compilation {
     ARRAY(char *) search_path;        /* the user's folders as the compiler is given them, in the order of its search */
     ARRAY(char *) dependencies;
     struct work_folder folder;
+    bool frees_short_names;
 };
 
 /* The prelude needs C++17, which also compiles what was written for the standards before it. */
@@ -126,6 +127,7 @@ static struct digest cache_key(const struct compilation *build) {
 
 static reel_status write_source(const struct compilation *build) {
     struct text text = {0};
+    if (build->frees_short_names) rl_text_print(&text, "#define __REEL_FEWER_NAMES__\n");
     rl_text_print(&text, "#include <reel_prelude.h>\n");
     rl_add_line_directive(&text, build->source->name);
     rl_text_print(&text, "%s\n\n", build->source->text);
@@ -218,6 +220,13 @@ static reel_status compile(struct compilation *build, struct blob *out) {
     return run_stage(build, (const char *const *const[]){flags, link_flags, NULL}, "reel.so", out);
 }
 
+/* A source may give `ulong` and the like a meaning of its own. The compiler then points at the prelude's. */
+static reel_status compile_either_way(struct compilation *build, struct blob *out) {
+    reel_status status = compile(build, out);
+    build->frees_short_names = status == REEL_COMPILE_FAILED && strstr(rl_cause(), "reel_short_names.h");
+    return build->frees_short_names ? compile(build, out) : status;
+}
+
 static reel_status fetch_or_compile(struct compilation *build, struct blob *out) {
     TRY(rl_compiler_find(&build->compiler));
     TRY(sort_flags(build));
@@ -225,7 +234,7 @@ static reel_status fetch_or_compile(struct compilation *build, struct blob *out)
     if (rl_cache_get(&key, out)) return REEL_OK;
     uint64_t started = rl_cache_now();
     TRY(rl_work_folder_make(false, &build->folder));
-    reel_status status = compile(build, out);
+    reel_status status = compile_either_way(build, out);
     rl_work_folder_remove(&build->folder);
     if (status == REEL_COMPILE_FAILED) {
         const char *library = rl_missing_library(rl_cause());

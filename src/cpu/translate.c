@@ -176,27 +176,6 @@ static void translate_memory_space(struct edits *edits, const struct cxx_token *
     }
 }
 
-/* Whether the token declares a type's name, in a typedef or an alias. */
-static bool declares_type(const struct cxx_token *token) {
-    if (rl_token_is(token - 1, "using")) return rl_token_is(token + 1, "=");
-    return rl_token_among(token + 1, ";,") && find(declaration_start(token), token, "typedef") &&
-           !rl_token_among(rl_token_opener(token), "(");
-}
-
-/* A source may give `ulong` and the like a meaning of its own, and the prelude's then gives way. */
-static void free_short_name(struct edits *edits, const struct tokens *tokens, const char *name) {
-    const struct cxx_token *of_prelude = NULL;
-    for (const struct cxx_token *token = tokens->all.items + 1; token->length; token++) {
-        if (!rl_token_is(token, name)) continue;
-        if (!of_prelude) {
-            of_prelude = token;
-        } else if (declares_type(token) && !rl_token_opener(token)->length) {
-            rl_text_print(rl_replace(edits, of_prelude), "__reel_%s", name);
-            return;
-        }
-    }
-}
-
 static void translate_token(struct edits *edits, const struct cxx_token *token) {
     if (begins_with(token, "#pragma unroll")) rl_replace(edits, token);
     if (!begins_with(token, "__")) return;
@@ -308,9 +287,6 @@ reel_status rl_translate(const struct tokens *tokens, char **out) {
     TRY(check_subset(tokens));
     struct edits edits = {0};
     for (const struct cxx_token *token = tokens->all.items + 1; token->length; token++) translate_token(&edits, token);
-    free_short_name(&edits, tokens, "ushort");
-    free_short_name(&edits, tokens, "uint");
-    free_short_name(&edits, tokens, "ulong");
     rl_translate_volatiles(&edits, tokens);
     return rl_edits_apply(&edits, tokens->all.items[0].start, out);
 }

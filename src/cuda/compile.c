@@ -67,7 +67,8 @@ static reel_status list_folders(struct compile_job *job) {
 static void follow_includes(struct gpu_compilation *job) {
     for (const char *const *flag = job->source->flags; *flag; flag++) {
         const char *header = rl_flag_value(*flag, "-include", "--pre-include");
-        if (rl_flag_value(*flag, "-use-pch", "--use-pch")) job->includes.incomplete = true;
+        if (rl_flag_value(*flag, "-use-pch", "--use-pch") || rl_flag_value(*flag, "-optf", "--options-file"))
+            job->includes.incomplete = true;
         if (!header) continue;
         char line[PATH_MAX + 16];
         snprintf(line, sizeof line, "#include \"%s\"", header);
@@ -115,6 +116,10 @@ static void store(const struct compile_job *job, bool of_nvcc, const struct blob
 
 static const char *why_nvrtc_refuses(const struct compile_job *job) {
     const char *log = job->nvrtc_log;
+    if (job->base.includes.with_bare_returns) return "NVRTC cannot read a header. Save it again, or use nvcc";
+    if (strstr(log, "\xef\xbb\xbf"))
+        return "a header begins with a byte-order mark, which NVRTC does not take. Save it as UTF-8 without one, or "
+               "use nvcc";
     if (strstr(log, "JIT mode"))
         return "it has host code, which NVRTC does not take. Put that under #ifndef __CUDACC_RTC__, or use nvcc";
     if (!job->headers.count && (strstr(log, "open source file") || strstr(log, "\"CU")))
@@ -145,13 +150,27 @@ static reel_status refuse_with_both(const struct compile_job *job) {
 
 /* ---- Compiling ---- */
 
+static bool product_has(const struct compile_job *job, const char *word) {
+    return job->product.bytes.count && memmem(job->product.bytes.items, job->product.bytes.count, word, strlen(word));
+}
+
+/* NVRTC does not define __NVCC__, so it finds nothing wrong with a source that has all its code under that test. */
+static bool is_only_for_nvcc(const struct compile_job *job) {
+    return strstr(job->base.source->text, "__NVCC__") && !product_has(job, ".entry") && !product_has(job, ".global") &&
+           !product_has(job, ".const");
+}
+
 static reel_status try_nvrtc(struct compile_job *job) {
     const char *unreadable = job->base.includes.with_bare_returns;
-    if (!unreadable) return rl_nvrtc_compile(job->nvrtc, &job->base, &job->product);
-    return FAIL(
-        REEL_COMPILE_FAILED,
-        "%s: error: lines end in a carriage return alone, which NVRTC takes for a space; save it with line feeds",
-        unreadable);
+    if (unreadable)
+        return FAIL(REEL_COMPILE_FAILED,
+                    "%s: error: lines end in a carriage return alone, which NVRTC takes for a space; save it with "
+                    "line feeds",
+                    unreadable);
+    TRY(rl_nvrtc_compile(job->nvrtc, &job->base, &job->product));
+    if (!is_only_for_nvcc(job)) return REEL_OK;
+    return FAIL(REEL_COMPILE_FAILED, "%s: error: it has no kernel where __NVCC__ is not defined; test for __CUDACC__",
+                job->base.path);
 }
 
 static reel_status try_nvcc(struct compile_job *job) {

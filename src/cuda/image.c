@@ -3,11 +3,10 @@
 
 #include "base/utf8.h"
 #include "cuda/assemble.h"
+#include "cuda/toolkit.h"
 #include "image/image.h"
 
 #include <stdio.h>
-
-enum { FIRST_SUFFIXED_CHIP = 90 };
 
 struct jit_log {
     char text[4096];
@@ -50,7 +49,7 @@ static reel_status explain_ptx(const struct gpu *gpu, const struct ptx_module *p
     if (strstr(log, "not supported on .target"))
         return FAIL(REEL_COMPILE_FAILED,
                     "the PTX has an instruction that its target lacks; if this GPU has it, build for sm_%d%s: %s",
-                    gpu->compute_capability, gpu->compute_capability >= FIRST_SUFFIXED_CHIP ? "a" : "", log);
+                    gpu->compute_capability, rl_chip_suffix(gpu->compute_capability), log);
     if (result == CUDA_ERROR_INVALID_PTX || result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_INVALID_SOURCE)
         return FAIL(REEL_COMPILE_FAILED, "the driver cannot compile the PTX: %s", log);
     return rl_driver_failed("cuModuleLoadDataEx", result);

@@ -134,13 +134,13 @@ static bool is_new_file(struct include_search *search, const char *path) {
 void rl_includes_follow(struct include_search *search, const char *text, const char *path) {
     size_t next = search->paths.count;
     scan_file(search, text, strlen(text), path);
-    for (; next < search->paths.count && !search->incomplete; next++) {
+    for (; next < search->paths.count; next++) {
         const char *found = search->paths.items[next];
         if (!is_new_file(search, found)) continue;
         struct blob content;
         if (rl_file_read(found, MAX_MODULE_BYTES, &content) != REEL_OK) {
             search->incomplete = true;
-            return;
+            continue;
         }
         if (!search->with_bare_returns && rl_find_bare_return(content.bytes) && !in_toolkit(search, found))
             search->with_bare_returns = found;

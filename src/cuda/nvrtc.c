@@ -2,6 +2,7 @@
 #include "cuda/nvrtc.h"
 
 #include "base/tool.h"
+#include "base/utf8.h"
 #include "cuda/flags.h"
 #include "cuda/gpu.h"
 #include "cuda/nvrtc_api.h"
@@ -155,12 +156,17 @@ static reel_status compile_once(struct nvrtc_run *run, const struct gpu_compilat
     return status;
 }
 
-/* A source that was written for NVRTC may give `ulong` and the like a meaning of its own. */
+/* A source that was written for NVRTC may give `ulong`, CUtensorMap or a word of cuda.h's a meaning of its own. The
+ * errors of such a clash have many forms, so any refusal gets a second try. Its log lacks what the source may rightly
+ * use, and is shown only if the first is about the clash. */
 static reel_status compile_either_way(struct nvrtc_run *run, const struct gpu_compilation *job, struct text *product) {
+    char first_log[MESSAGE_BYTES];
     reel_status status = compile_once(run, job, product);
-    if (status != REEL_COMPILE_FAILED || !strstr(rl_cause(), IMPLICIT_HEADER)) return status;
-    TRY(PUSH(run->options, "-D" NO_SHORT_NAMES));
-    return compile_once(run, job, product);
+    if (status != REEL_COMPILE_FAILED) return status;
+    rl_utf8_copy(first_log, sizeof first_log, rl_cause());
+    TRY(PUSH(run->options, "-D" FEWER_NAMES));
+    status = compile_once(run, job, product);
+    return status != REEL_COMPILE_FAILED || strstr(first_log, IMPLICIT_HEADER) ? status : FAIL(status, "%s", first_log);
 }
 
 /* The stand-ins come after the user's own folders, so that they hide nothing there. */

@@ -62,7 +62,7 @@ static const char float_text[] =
 #define CONSTANT(name, value) "__device__ constexpr float " #name "() { return " #value "; }\n"
 
 const char rl_implicit_header[] = LIMITS
-    "#ifndef " NO_SHORT_NAMES "\n" SHORT_NAME(ushort, short) SHORT_NAME(uint, int) SHORT_NAME(ulong, long) "#endif\n"
+    "#ifndef " FEWER_NAMES "\n" SHORT_NAME(ushort, short) SHORT_NAME(uint, int) SHORT_NAME(ulong, long) "#endif\n"
     "#if __cplusplus >= 201103L\n" CONSTANT(__reel_infinity, 1.0F / 0.0F) CONSTANT(__reel_nan, -(0.0F / 0.0F)) "#endif\n"
     DEFINE(INFINITY, (__reel_infinity())) DEFINE(NAN, (__reel_nan()))
     DEFINE(HUGE_VALF, (__reel_infinity())) DEFINE(HUGE_VAL, ((double)__reel_infinity()))
@@ -102,10 +102,11 @@ static const struct standard_header standard_headers[] = {
     {"stdbool.h", ""},
 };
 
+#define VERSION_ALONE DEFINE(CUDA_VERSION, (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10))
+
 /* For where a toolkit's headers are not installed. What kernels take from the last two is built into NVRTC. */
 static const struct standard_header toolkit_headers[] = {
-    {"cuda.h", DEFINE(CUDA_VERSION, (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10))},
-    {"cuda_runtime.h", ""}, {"device_launch_parameters.h", ""},
+    {"cuda.h", VERSION_ALONE}, {"cuda_runtime.h", ""}, {"device_launch_parameters.h", ""},
 };
 // clang-format on
 
@@ -123,10 +124,12 @@ static reel_status write_cuda_h(const struct work_folder *folder, const char *re
     const char *found = strstr(real.bytes, definition);
     size_t before = found ? (size_t)(found - real.bytes) + strlen(definition) - 1 : real.size;
     struct text copy = {0};
+    rl_text_print(&copy, "#ifdef " FEWER_NAMES "\n" VERSION_ALONE "#else\n");
     rl_add_line_directive(&copy, real_path);
     rl_text_add(&copy, real.bytes, before);
     if (found) rl_text_print(&copy, " __device__");
     rl_text_add(&copy, real.bytes + before, real.size - before);
+    rl_text_print(&copy, "\n#endif\n");
     free(real.bytes);
     return rl_work_write_text(folder, "cuda.h", &copy);
 }

@@ -7,8 +7,8 @@
 
 /* What nvcc gives every source unasked. */
 extern const char rl_implicit_header[];
-/* With this macro defined, it leaves the names ushort, uint and ulong free. */
-#define NO_SHORT_NAMES "__REEL_NO_SHORT_NAMES__"
+/* With this macro defined, the names ushort, uint and ulong are left free, and cuda.h has only CUDA_VERSION. */
+#define FEWER_NAMES "__REEL_FEWER_NAMES__"
 
 /* They must be files, since a header that NVRTC is given in memory hides every file of its name. `real_cuda_h` is the
  * toolkit's, or NULL. */

@@ -63,6 +63,8 @@ reel_status rl_image_check(const void *image, size_t size, struct binary_facts *
 reel_status rl_image_check_linked(const void *image, size_t size) {
     struct bytes bytes = {size ? image : "", size};
     if (rl_opens_with(bytes, ARMAG)) return FAIL(REEL_INVALID, "the image is a static library; " HOW_TO_LINK);
+    if (rl_opens_with(bytes, "\xff\xfe") || rl_opens_with(bytes, "\xfe\xff"))
+        return FAIL(REEL_INVALID, "the text is in UTF-16 or UTF-32, which no compiler here reads; save it as UTF-8");
     if (!rl_opens_with(bytes, LTO_MAGIC)) return REEL_OK;
     return FAIL(REEL_INVALID,
                 "the image is LTO code, which must be linked; link it into a cubin with nvJitLink, or build "

@@ -12,7 +12,7 @@ enum image_kind rl_image_kind(const void *image, size_t size);
 #define HOW_TO_LINK                                                                                                    \
     "link all its device code into one cubin, as with \"nvcc -arch=native -dlink -cubin FILES\", and load that"
 
-/* Refuses what counts as source, and is a static library or LTO code. */
+/* Refuses what counts as source, and is a static library, LTO code or text in UTF-16. */
 reel_status rl_image_check_linked(const void *image, size_t size);
 /* For a file that counts as source, and has a NUL behind its `size` bytes. */
 reel_status rl_image_check_source(const char *path, const char *text, size_t size);

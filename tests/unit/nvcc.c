@@ -57,6 +57,22 @@ TEST_ALONE(the_cache_spares_nvcc_until_a_file_that_it_read_or_passed_over_change
     check_ptx(compile_for(80, source), "3333");
 }
 
+TEST_ALONE(a_source_that_is_all_under_a_test_for_nvcc_has_its_kernels) {
+    const char *text = "#ifdef __NVCC__\n" STORE(1111) "#endif\n";
+    begin();
+    check_ptx(COMPILE(text), "1111");
+    setenv("REEL_NVCC", "/nowhere", 1);
+    CHECK_FAILS(COMPILE(text), REEL_COMPILE_FAILED, "__NVCC__", "test for __CUDACC__");
+}
+
+TEST_ALONE(a_change_to_a_file_of_options_shows) {
+    begin();
+    write_text("options", "-DVALUE=1111\n");
+    check_ptx(COMPILE(STORE(VALUE), .flags = LIST("--options-file=options")), "1111");
+    write_text("options", "-DVALUE=2222\n");
+    check_ptx(COMPILE(STORE(VALUE), .flags = LIST("--options-file=options")), "2222");
+}
+
 TEST_ALONE(flags_and_paths_reach_nvcc_whole_and_no_shell) {
 #define ODD "a, b'\\$(touch run)`touch run`"
     char temporary[PATH_MAX];

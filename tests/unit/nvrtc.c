@@ -116,6 +116,16 @@ TEST_ALONE(what_needs_no_include_adds_no_variable) {
     check_ptx(COMPILE("typedef char ulong;\n" STORE(sizeof(ulong) * 1111)), "1111");
 }
 
+TEST_ALONE(a_source_may_have_names_of_its_own_that_nvcc_would_declare) {
+    begin_with_headers();
+    check_ptx(COMPILE("enum { uint = 1111 };\n" STORE(uint)), "1111");
+    check_ptx(COMPILE("namespace { using ulong = char[2222]; }\n" STORE(sizeof(ulong))), "2222");
+    check_ptx(COMPILE("#include <cuda.h>\nstruct CUtensorMap { char a[3333]; };\n" STORE(sizeof(CUtensorMap))), "3333");
+    check_ptx(COMPILE("#define width 4443\n#include <cuda.h>\n" STORE(width + (CUDA_VERSION >= 12000))), "4444");
+    CHECK_FAILS(COMPILE("#include <cuda.h>\n" STORE(sizeof(CUtensorMap) + sizeof(uint) + unknown)), REEL_COMPILE_FAILED,
+                "\"unknown\" is undefined", "1 error detected");
+}
+
 TEST_ALONE(the_stand_ins_hide_no_header_of_the_users) {
     begin();
     CHECK(mkdir("own", 0700) == 0 && mkdir("own/deep", 0700) == 0);
@@ -152,6 +162,15 @@ TEST_ALONE(without_nvcc_a_refusal_names_the_cause_and_the_remedy) {
     CHECK_FAILS(COMPILE("#include <vector>\n"), REEL_COMPILE_FAILED, "a header is missing", "nvcc", "\"vector\"");
     write_text("old.h", "// A comment.\r" STORE(1));
     CHECK_FAILS(COMPILE("#include \"old.h\"\n"), REEL_COMPILE_FAILED, "old.h", "carriage return");
+    CHECK_FAILS(COMPILE("#define H <cmath>\n#include H\n#include \"old.h\"\n"), REEL_COMPILE_FAILED, "carriage return");
+    write_text("marked.h", "\xef\xbb\xbf#pragma once\r\n");
+    CHECK_FAILS(COMPILE("#include \"marked.h\"\n"), REEL_COMPILE_FAILED, "byte-order mark", "marked.h(1)");
+}
+
+TEST_ALONE(a_header_may_have_carriage_returns_that_part_no_lines) {
+    begin();
+    write_text("odd.h", "#define A 1000\n\r#define B 200\r\r\n#define C 30\r");
+    check_ptx(COMPILE("#include \"odd.h\"\n" STORE(A + B + C)), "1230");
 }
 
 TEST_ALONE(nvrtc_assembles_its_own_ptx) {

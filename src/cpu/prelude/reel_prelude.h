@@ -38,10 +38,6 @@
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
-/* glibc's, which every source has under nvcc. translate.c renames one here if the source has its own. */
-typedef unsigned short ushort;
-typedef unsigned int uint;
-typedef unsigned long ulong;
 
 extern "C" {
 int printf(const char *format, ...);
@@ -71,6 +67,7 @@ template <class To, class From> __forceinline__ To bits_as(const From &from) {
 } // namespace __reel
 
 #include "reel_constants.h"
+#include "reel_short_names.h"
 #include "reel_vectors.h"
 
 #include "reel_launch.h"

@@ -106,6 +106,9 @@ TEST(row_15_a_nul_in_the_middle_of_text_is_refused) {
     struct fixture f = fixture_open();
     check_damaged(f, load_bytes(f, ptx, sizeof ptx), "NUL at byte 12");
     CHECK_FAILS(open_bytes(f, ".cu", source, sizeof source), REEL_INVALID, "reel-module-", "byte 6 is a NUL");
+    static const char wide[] = "\xff\xfe/\0/\0\n";
+    CHECK_FAILS(open_bytes(f, ".cu", wide, sizeof wide), REEL_INVALID, "UTF-16", "save it as UTF-8");
+    CHECK_FAILS(load_bytes(f, wide, sizeof wide), REEL_INVALID, "UTF-16", "save it as UTF-8");
     fixture_close(f);
 }
 

@@ -17,6 +17,15 @@ TEST(uint_needs_no_include_and_a_source_may_have_its_own) {
     CHECK_EQUAL(
         mark_from(f, "typedef unsigned char ulong;\nusing uint = short;\n" MARK(sizeof(ulong) + sizeof(uint)), NULL),
         3);
+    static const char *const own[] = {"struct ulong { char a[3]; };", "typedef char ulong[3];",
+                                      "namespace my { using ulong = char[3]; }\nusing namespace my;",
+                                      "namespace my { using ulong = char[3]; }\nusing my::ulong;",
+                                      "enum : char { uint = 3 };\n__device__ char ulong[uint];"};
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++) {
+        char source[256];
+        snprintf(source, sizeof source, "%s\n" MARK(sizeof(ulong)), own[i]);
+        CHECK_EQUAL(mark_from(f, source, NULL), 3);
+    }
     fixture_close(f);
 }
 
