@@ -31,7 +31,7 @@ struct compilation {
     ARRAY(char *) search_path;        /* the user's folders as the compiler is given them, in the order of its search */
     ARRAY(char *) dependencies;
     struct work_folder folder;
-    bool frees_short_names;
+    bool has_fewer_names;
 };
 
 /* The prelude needs C++17, which also compiles what was written for the standards before it. */
@@ -127,7 +127,7 @@ static struct digest cache_key(const struct compilation *build) {
 
 static reel_status write_source(const struct compilation *build) {
     struct text text = {0};
-    if (build->frees_short_names) rl_text_print(&text, "#define __REEL_FEWER_NAMES__\n");
+    if (build->has_fewer_names) rl_text_print(&text, "#define __REEL_FEWER_NAMES__\n");
     rl_text_print(&text, "#include <reel_prelude.h>\n");
     rl_add_line_directive(&text, build->source->name);
     rl_text_print(&text, "%s\n\n", build->source->text);
@@ -220,11 +220,18 @@ static reel_status compile(struct compilation *build, struct blob *out) {
     return run_stage(build, (const char *const *const[]){flags, link_flags, NULL}, "reel.so", out);
 }
 
-/* A source may give `ulong` and the like a meaning of its own. The compiler then points at the prelude's. */
+/* A source may give `ulong` and the like a meaning of its own, and the compiler then points at the prelude's. Or a test
+ * of CUDA's version may have led it to something that this device lacks. So it gets a second try without those names.
+ */
 static reel_status compile_either_way(struct compilation *build, struct blob *out) {
     reel_status status = compile(build, out);
-    build->frees_short_names = status == REEL_COMPILE_FAILED && strstr(rl_cause(), "reel_short_names.h");
-    return build->frees_short_names ? compile(build, out) : status;
+    if (status != REEL_COMPILE_FAILED) return status;
+    char *first_log = strstr(rl_cause(), "reel_short_names.h") ? NULL : strdup(rl_cause());
+    build->has_fewer_names = true;
+    status = compile(build, out);
+    if (status == REEL_COMPILE_FAILED && first_log) rl_set_cause("%s", first_log);
+    free(first_log);
+    return status;
 }
 
 static reel_status fetch_or_compile(struct compilation *build, struct blob *out) {

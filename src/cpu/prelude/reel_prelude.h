@@ -13,10 +13,12 @@
 #define __CUDACC__ 1
 #define __CUDACC_RTC__ 1
 #define __CUDA_ARCH__ 800
-/* The oldest CUDA that Reel supports. */
+/* The oldest CUDA that Reel supports. After an error, build.c compiles again without a version. */
+#ifndef __REEL_FEWER_NAMES__
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 4
 #define CUDART_VERSION 12040
+#endif
 
 #define __global__ __global__
 #define __device__ __device__

@@ -44,6 +44,14 @@ TEST(version_tests_see_cuda_12_or_later) {
     fixture_close(f);
 }
 
+TEST(a_version_test_that_leads_outside_the_cpu_devices_subset_takes_its_other_branch) {
+    struct fixture f = fixture_open();
+    const char *source = "#include <cuda.h>\n#if CUDA_VERSION >= 11080\n#include <cuda_fp8.h>\n#define VALUE 2\n"
+                         "#else\n#define VALUE 1\n#endif\n" MARK(VALUE);
+    CHECK_EQUAL(mark_from(f, source, NULL), fixture_info(f).is_gpu ? 2 : 1);
+    fixture_close(f);
+}
+
 TEST_ALONE(a_users_header_is_found_though_reel_has_one_of_its_name) {
     const char *source = "#include \"limits.h\"\n#include <assert.h>\n#include <cuda.h>\n" MARK(A + B + C);
     enter_scratch();
