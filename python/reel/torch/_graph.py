@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from .._device import Device
+from .._device import Device, private_device
 from .._graph import Graph
 from .._native import Error, ffi, lib, result
 from .._stream import Stream
@@ -24,7 +24,7 @@ FEWEST_NODES = 12
 
 @functools.cache
 def device_at(index: int) -> Device:
-    return Device(f"cuda:{index}")
+    return private_device(f"cuda:{index}")
 
 
 @functools.cache
