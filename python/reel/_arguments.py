@@ -11,8 +11,19 @@ from ._context import Context, Needs
 from ._native import ArgumentError, c_text, ffi, kind_of, lib
 from ._values import Parameter, bytes_of
 
-# Python's default types are twice as wide as C's, which makes these the usual mistake.
-MISTAKEN_WIDTHS = {("float32", "float64"), ("float64", "float32"), ("int32", "int64"), ("int64", "int32")}
+# The types of array that a pointer to each type takes. Kernels often read floats through integers of their size, and
+# NumPy keeps bfloat16 in integers.
+FITTING_TYPES = {
+    "float16": {"float16", "int16", "uint16"},
+    "bfloat16": {"bfloat16", "int16", "uint16"},
+    "float32": {"float32", "complex64"},
+    "float64": {"float64", "complex128"},
+    "int16": {"int16", "uint16", "float16", "bfloat16"},
+    "int32": {"int32", "uint32", "float32"},
+    "int64": {"int64", "uint64", "float64", "complex64"},
+}
+# Any pointer takes the other types, such as records, and uint8, which stands for plain bytes.
+CHECKED_TYPES = {"bool", "int8"}.union(*FITTING_TYPES.values())
 
 
 class Access:
@@ -81,8 +92,11 @@ def array_arg(context: Context, needs: Needs, parameter: Parameter, value: Any, 
         raise ArgumentError(f"{role} is not a pointer, but was given an array")
     buffer = use(context, needs, value, role, writes=declare is Out._declare or declare is InOut._declare)
     array = buffer._array
-    if (parameter.points_to, array.dtype) in MISTAKEN_WIDTHS:
-        raise ArgumentError(f"{role} points to {parameter.points_to}, but the array holds {array.dtype}")
+    if fitting := FITTING_TYPES.get(parameter.points_to):
+        if array.dtype not in fitting and array.dtype in CHECKED_TYPES:
+            raise ArgumentError(f"{role} points to {parameter.points_to}, but the array holds {array.dtype}")
+        if array.address % parameter.alignment and array.size:
+            raise ArgumentError(f"{role} points to {parameter.points_to}, but the array is not aligned for that")
     if array.is_read_only and declare is not In._declare:
         if parameter.may_be_written:
             raise ArgumentError(f"{role} is read-only, but may be written; if it is not, pass it as reel.In")

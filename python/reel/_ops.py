@@ -132,6 +132,8 @@ class Ops(Context):
             view = memoryview(data)
         except TypeError:
             raise ArgumentError(f"the data must be bytes or a NumPy array, but is {kind_of(data)}") from None
+        if view.format.startswith((">", "O")):
+            raise ArgumentError("the data is big-endian or holds Python's objects, which a kernel cannot read")
         taken = view.tobytes() if self._thread.step or not view.c_contiguous else view
         self._submit(lib.reel_upload, (buffer._handle, ffi.from_buffer(taken), view.nbytes), needs)
 

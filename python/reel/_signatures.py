@@ -31,6 +31,7 @@ TYPES: dict[str, tuple[Kind, int]] = {
     "unsigned long long": ("unsigned", 8),
     "size_t": ("unsigned", 8),
     "ptrdiff_t": ("signed", 8),
+    **dict.fromkeys(("float2", "int2", "uint2", "short4", "ushort4", "cuComplex", "cuFloatComplex"), ("vector", 8)),
     **{f"int{8 * size}_t": ("signed", size) for size in (1, 2, 4, 8)},
     **{f"uint{8 * size}_t": ("unsigned", size) for size in (1, 2, 4, 8)},
 }
@@ -52,6 +53,7 @@ def declared_type(words: list[str]) -> tuple[Kind, int] | None:
 
 
 def refine(parameter: Parameter, declaration: str, number: int, kernel: str, is_traced: bool) -> Parameter:
+    declaration = re.sub(r"(\w+)\s*\[\s*\w*\s*\]\s*$", r"* \1", declaration.partition("=")[0])  # x[] is *x
     words = re.findall(r"\w+|\S", declaration)
     if len(words) < 2 or not words[-1].isidentifier() or words[-1] in TYPES or words[-1] in QUALIFIERS:
         return parameter
@@ -63,8 +65,9 @@ def refine(parameter: Parameter, declaration: str, number: int, kernel: str, is_
             words = words[: words.index("*")]
             changes["may_be_written"] = parameter.may_be_written and (is_traced or "const" not in words)
             kind, size = declared_type(words) or (None, 0)
-            if kind in ("float", "signed", "unsigned"):
-                changes["points_to"] = f"{'float' if kind == 'float' else 'int'}{8 * size}"
+            if kind in ("float", "bfloat", "signed", "unsigned"):
+                changes["points_to"] = f"{'int' if kind in ('signed', 'unsigned') else kind}{8 * size}"
+                changes["alignment"] = size
     elif (found := declared_type(words)) and found[1] == parameter.size:
         is_float = found[0] in ("float", "bfloat")
         if parameter.kind in ("bytes", "number", "float" if is_float else "integer"):

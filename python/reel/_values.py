@@ -11,8 +11,11 @@ from typing import Any, Literal
 from ._frameworks import is_instance
 from ._native import ArgumentError, integer, kind_of, lib
 
-# "number" is of unknown type, as in a cubin. On a GPU an "integer" of 8 bytes may be a pointer.
-Kind = Literal["signed", "unsigned", "integer", "bool", "float", "bfloat", "pointer", "number", "bytes"]
+# "number" is of unknown type, as in a cubin. On a GPU an "integer" of 8 bytes may be a pointer, and "bytes"
+# may hold one, which a "vector" such as float2 cannot.
+Kind = Literal[
+    "signed", "unsigned", "integer", "bool", "float", "bfloat", "complex", "pointer", "number", "bytes", "vector"
+]
 FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
 INTEGER_KINDS = ("signed", "unsigned", "integer", "bool", "number")
 
@@ -23,7 +26,8 @@ class Parameter:
     kind: Kind
     size: int
     may_be_written: bool = True  # the memory behind a pointer
-    points_to: str | None = None  # a dtype
+    points_to: str = ""  # a dtype
+    alignment: int = 1  # of that dtype
 
     @functools.cached_property
     def takes_arrays(self) -> bool:
@@ -47,7 +51,10 @@ class Parameter:
 
 
 def element_of(dtype: str, size: int, role: str) -> Parameter:
+    if size not in (1, 2, 4, 8):
+        raise ArgumentError(f"{role} must have 1, 2, 4 or 8 bytes, but an element of {dtype} has {size}")
     kinds: dict[str, Kind] = {"int": "signed", "uint": "unsigned", "bool": "bool", "float": "float", "bfloat": "bfloat"}
+    kinds["complex"] = "complex"
     return Parameter(role, kinds.get(dtype.rstrip("0123456789"), "bytes"), size)
 
 
@@ -75,6 +82,13 @@ def float_bytes(parameter: Parameter, value: Any) -> bytes:
         raise ArgumentError(f"{parameter.role} is out of range for a float of {parameter.size} bytes") from None
 
 
+def complex_bytes(parameter: Parameter, value: Any) -> bytes:
+    if not isinstance(value, numbers.Complex):
+        raise ArgumentError(f"{parameter.role} must be a number, but is {kind_of(value)}")
+    part = Parameter(parameter.role, "float", parameter.size // 2)
+    return float_bytes(part, value.real) + float_bytes(part, value.imag)
+
+
 def raw_bytes(parameter: Parameter, value: Any) -> bytes:
     wanted = f"{parameter.role} must be {parameter.size} bytes, as in a NumPy scalar, a ctypes value or bytes"
     try:
@@ -96,7 +110,9 @@ def bytes_of(parameter: Parameter, value: Any) -> bytes:
         return integer_bytes(parameter, value)
     if kind == "number" and isinstance(value, float) and parameter.size >= 4:
         return float_bytes(parameter, value)
-    if kind in ("bytes", "number"):
+    if kind == "vector" and isinstance(value, float):  # as NumPy's float64 is, which would give its bytes
+        raise ArgumentError(f"{parameter.role} is a vector, but was given a float")
+    if kind in ("bytes", "number", "vector"):
         return raw_bytes(parameter, value)
     if not isinstance(value, (int, float)):
         if is_instance(value, "numpy", "generic"):
@@ -105,4 +121,6 @@ def bytes_of(parameter: Parameter, value: Any) -> bytes:
             value = value.value
         elif hasattr(value, "shape"):  # one of a single element would pass for a number
             raise ArgumentError(f"{parameter.role} must be a number, but is an array")
+    if kind == "complex":
+        return complex_bytes(parameter, value)
     return float_bytes(parameter, value) if kind in ("float", "bfloat") else integer_bytes(parameter, value)

@@ -93,6 +93,11 @@ def test_a_value_that_does_not_fit_is_named(device):
         (lambda: reel.InOut(OnlyDlpack(read_only())), "read-only|does not give"),
         (OnGpu, "on a GPU, but the device is cpu"),
         (lambda: np.ones(8), "points to float32, but the array holds float64"),
+        (lambda: np.arange(8), "points to float32, but the array holds int64"),
+        (lambda: np.ones(8, np.int32), "holds int32"),
+        (lambda: np.ones(8, np.float16), "holds float16"),
+        (lambda: np.ones(8, bool), "holds bool"),
+        (lambda: np.zeros(33, np.uint8)[1:], "not aligned"),
         (lambda: np.ones(8, ">f4"), "cannot read"),
         (lambda: np.ones(8, object), "cannot read"),
         (lambda: reel.Device("cpu").buffer(8, "float32"), "another Device"),
@@ -101,6 +106,37 @@ def test_a_value_that_does_not_fit_is_named(device):
 def test_an_array_that_does_not_fit_is_named(cpu, source, make, words):
     with pytest.raises(reel.ArgumentError, match=rf'argument 2 \(y\) of kernel "axpy" .*({words})'):
         cpu.compile(source)["axpy"][1, 8](floats(), make(), 1, 8)
+
+
+def test_a_pointer_takes_bytes_complex_numbers_and_floats_as_integers(cpu):
+    move = cpu.compile("__global__ void move(unsigned to[], const float *from, int i = 0) { *to = from[i]; }")["move"]
+    to = floats(2)
+    move[1, 1](to, np.complex64([1 + 2j]), 1)
+    move[1, 1](to[1:], np.float32([3]).view(np.uint8), 0)
+    cpu.sync()
+    assert to.view(np.uint32).tolist() == [2, 3]
+    with pytest.raises(reel.ArgumentError, match=r"\(to\) .* points to int32, but the array holds float64"):
+        move[1, 1](np.zeros(1), floats(), 0)
+    with pytest.raises(reel.ArgumentError, match=r"\(i\) .* to 2147483647"):
+        move[1, 1](to, floats(), 2**31)
+
+
+def test_a_vector_of_eight_bytes_is_not_taken_for_a_pointer_or_a_double(cpu):
+    to, put = floats(2), cpu.compile("__global__ void put(float2 *to, float2 pair) { *to = pair; }")["put"][1, 1]
+    for wrong in floats(2), np.float64(1), None:
+        with pytest.raises(reel.ArgumentError, match=r"\(pair\)"):
+            put(to, wrong)
+    put(to, np.float32([3, 4]).tobytes())
+    cpu.sync()
+    assert to.tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("value", [0, np.float64(1), 2 - 3j, np.complex64(1j)])
+def test_a_complex_array_is_filled_with_any_number(cpu, value):
+    array = np.full(2, 9, np.complex64)
+    cpu.fill(array, value)
+    cpu.sync()
+    assert array.tolist() == [value] * 2
 
 
 def test_a_wrong_count_names_the_first_argument_that_differs(cpu, source):
@@ -155,6 +191,8 @@ def test_also_orders_memory_behind_a_stored_pointer(cpu, source):
         (lambda d, k: d.buffer(1, "float"), "the dtype must be one of"),
         (lambda d, k: d.buffer(4)[::2], "no step"),
         (lambda d, k: d.upload(floats(), [1.0]), "bytes or a NumPy array"),
+        (lambda d, k: d.upload(floats(), np.ones(8, ">f4")), "big-endian"),
+        (lambda d, k: d.fill(np.zeros(1, np.complex128), 1), "complex128 has 16"),
         (lambda d, k: d.fill(np.zeros(1, np.uint8), 256), "from 0 to 255"),
         (lambda d, k: reel.Device("abacus"), "abacus"),
         (lambda d, k: reel.kernel(print), "RawKernel"),
