@@ -82,7 +82,7 @@ def value_arg(needs: Needs, parameter: Parameter, value: Any) -> Any:
         return arg
     name = c_text(value.name, f"the name of {parameter.role}")
     needs.objects.append(name)
-    needs.names[value.name] = parameter
+    needs.names[value.name, parameter.kind, parameter.size] = parameter
     return lib.reel_named(name, arg)
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ._frameworks import StreamFinder, wrap_stream
 from ._native import ArgumentError, Error, check, lib
 from ._queues import Backlog, Queue, Queues
-from ._values import Parameter
+from ._values import Kind, Parameter
 
 if TYPE_CHECKING:
     from ._buffer import Buffer
@@ -25,7 +25,7 @@ class Needs:
 
     def __init__(self) -> None:
         self.streams: dict[StreamFinder, None] = {}  # in order of first use
-        self.names: dict[str, Parameter] = {}
+        self.names: dict[tuple[str, Kind, int], Parameter] = {}  # one name may fill parameters of several types
         self.objects: list[object] = []  # must live until the C call has returned
         self.imports: list[object] = []  # must live as long as any graph that holds the op
         self.alignment = 1  # that its kernels take for granted wherever an array has it now

@@ -6,12 +6,12 @@ import dataclasses
 import enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ._arguments import value_arg
 from ._buffer import use
 from ._context import Needs, ordered
 from ._frameworks import StreamFinder, default_stream, streams_in_use
 from ._kernel import Extent, three
 from ._native import ArgumentError, Error, Owner, c_text, check, lib, result, text_result
+from ._values import bytes_of
 from ._waiting import interruptible
 
 if TYPE_CHECKING:
@@ -76,12 +76,17 @@ class Graph(Owner):
 
     def set(self, name: str, value: Any) -> None:
         """Changes every reel.Named value of that name, from the next launch on."""
-        handle, names, needs = self._ready(), self._needs.names, Needs()
-        if name not in names:
-            raise ArgumentError(f"the graph has no value named {name!r}, only {sorted(names)}", "REEL_NOT_FOUND")
-        arg = value_arg(needs, dataclasses.replace(names[name], role=f'the value "{name}"'), value)
+        handle, names, role = self._ready(), self._needs.names, f'the value "{name}"'
+        parameters = [one for key, one in names.items() if key[0] == name]
+        if not parameters:
+            known = sorted({key[0] for key in names})
+            raise ArgumentError(f"the graph has no value named {name!r}, only {known}", "REEL_NOT_FOUND")
+        data, *others = {bytes_of(dataclasses.replace(one, role=role), value) for one in parameters}
+        if others:
+            places = " and ".join(one.role for one in parameters)
+            raise ArgumentError(f"{role} fills {places}, whose types differ; give each type a name of its own")
         self.device.flush()
-        check(lib.reel_graph_set(handle, c_text(name, "the name"), arg))
+        check(lib.reel_graph_set(handle, c_text(name, "the name"), lib.reel_bytes(data, len(data))))
 
     def set_grid(self, name: str, grid: Extent) -> None:
         """Changes the grid of every launch `kernel[reel.Named(name, ...), block]`, from the next launch on."""

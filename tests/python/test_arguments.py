@@ -139,6 +139,20 @@ def test_a_complex_array_is_filled_with_any_number(cpu, value):
     assert array.tolist() == [value] * 2
 
 
+def test_a_name_is_set_only_to_a_value_that_all_its_parameters_read_alike(cpu):
+    signed, unsigned, real = np.zeros(1, np.int32), np.zeros(1, np.uint32), floats(1)
+    with cpu.capture() as graph:
+        for array, name in (unsigned, "count"), (signed, "count"), (real, "mixed"), (np.zeros(1, np.int32), "mixed"):
+            cpu.fill(array, reel.Named(name, 1))
+    graph.set("count", 5)
+    for name, value, words in ("count", -1, "from 0"), ("mixed", 3, "types differ"):
+        with pytest.raises(reel.ArgumentError, match=f'"{name}" .*{words}'):
+            graph.set(name, value)
+    graph.launch()
+    cpu.sync()
+    assert (signed[0], unsigned[0], real[0]) == (5, 5, 1)
+
+
 def test_a_wrong_count_names_the_first_argument_that_differs(cpu, source):
     axpy = cpu.compile(source)["axpy"][1, 8]
     with pytest.raises(TypeError, match=r"takes 4 arguments, but was given 3: argument 4 \(n\)"):
