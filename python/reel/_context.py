@@ -151,6 +151,8 @@ class Context:
         """Makes the op function(stream, *arguments)."""
         thread = self._thread
         if capture := thread.capture:
+            if stream is not None:
+                self._queue_of(stream)  # it goes unused, but may be the bytes of shared memory in the wrong place
             check(function(capture.queue._handle, *arguments))
             capture.needs.add(needs)
             return

@@ -6,7 +6,7 @@ import contextlib
 import math
 import os
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -87,8 +87,8 @@ def describe(handle: Any) -> DeviceInfo:
 
 
 def c_list(texts: Sequence[str], role: str) -> list[Any]:
-    if isinstance(texts, str):
-        raise ArgumentError(f"{role} must be a list of texts, but is one text")
+    if isinstance(texts, (str, bytes)) or not isinstance(texts, Iterable):
+        raise ArgumentError(f"{role} must be a list of texts, but is {kind_of(texts)}")
     return [c_text(text, f"each of {role}") for text in texts] + [ffi.NULL]
 
 
@@ -307,8 +307,10 @@ class Device(Ops):
 
         def end() -> None:
             self.flush()
-            Path(path).write_text(interruptible(lambda: text_result(lib.reel_trace_end, self._handle)), "utf-8")
+            file.write_text(interruptible(lambda: text_result(lib.reel_trace_end, self._handle)), "utf-8")
 
+        file = Path(path).absolute()
+        file.open("a").close()  # a bad path should fail before the work, and not after it
         self.flush()
         wait_for(lib.reel_trace_begin, self._handle)
         with ending(end):

@@ -21,6 +21,8 @@ def kernel(original: Any, *, device: Device | None = None) -> ForeignKernel:
     It is launched as in its own library, and arrays may be marked with reel.In, reel.Out and reel.InOut. By default it
     runs on the device whose capture or step is open, or else on the latest that was opened on its arrays' GPU.
     """
+    if device is not None and not isinstance(device, Device):
+        raise ArgumentError(f"the device must be a reel.Device, but is {kind_of(device)}")
     if is_instance(original, "cupy", "RawKernel"):
         return CupyKernel(original, device)
     if is_instance(original, "triton.runtime.jit", "KernelInterface"):

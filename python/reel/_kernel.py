@@ -85,6 +85,8 @@ class Launchable:
         cooperative: bool = False,
     ) -> Callable[..., None]:
         """Gives a function that launches the kernel with its arguments. It may be kept and called again."""
+        if type(stream) is int and stream == 0:  # Numba's way to name none
+            stream = None
         return functools.partial(self._launch, shape_of(grid, block, shared_bytes, cluster, cooperative), stream)
 
     def _launch(self, shape: Any, stream: Any, /, *arguments: Any) -> None:

@@ -210,5 +210,7 @@ class Ops(Context):
 
     def switch(self, selector: Any, cases: Sequence[Graph | None]) -> None:
         """Runs the case that the selector's first element counts to, or nothing. The device decides."""
+        if not isinstance(cases, Sequence):
+            raise ArgumentError(f"the cases must be a list of graphs, but are {kind_of(cases)}")
         handle, bodies, needs = self._conditional(selector, cases)
         self._submit(lib.reel_switch, (handle, bodies, len(bodies)), needs)

@@ -33,6 +33,8 @@ class Event(Mark):
 
     def seconds_until(self, end: Event) -> float:
         """The device time between two events that have passed."""
+        if not isinstance(end, Event):
+            raise ArgumentError(f"the end must be a reel.Event, but is {kind_of(end)}")
         return float(result("double", lib.reel_event_elapsed, self._handle, end._handle))
 
 

@@ -209,7 +209,11 @@ def test_also_orders_memory_behind_a_stored_pointer(cpu, source):
         (lambda d, k: d.fill(np.zeros(1, np.complex128), 1), "complex128 has 16"),
         (lambda d, k: d.fill(np.zeros(1, np.uint8), 256), "from 0 to 255"),
         (lambda d, k: reel.Device("abacus"), "abacus"),
+        (lambda d, k: d.compile("", flags=None), "the flags must be a list"),
+        (lambda d, k: d.switch(np.zeros(1, np.int32), 1), "the cases must be a list"),
+        (lambda d, k: d.stream().record().seconds_until(1), "the end must be a reel.Event"),
         (lambda d, k: reel.kernel(print), "RawKernel"),
+        (lambda d, k: reel.kernel(print, device="cuda"), "the device must be a reel.Device"),
         (lambda d, k: reel.import_graph("graph"), "CuPy's"),
     ],
 )
@@ -221,3 +225,21 @@ def test_other_mistakes_are_errors_of_reels(cpu, source, call, words):
 def test_a_handle_cannot_be_copied(cpu):
     with pytest.raises(TypeError, match="cannot be copied"):
         copy.copy(cpu.generator(1))
+
+
+@pytest.mark.parametrize("block", ["stream", "step", "capture"])
+def test_a_launchs_stream_may_be_zero_but_no_other_number(cpu, source, block):
+    axpy, y = cpu.compile(source)["axpy"], floats()
+    with getattr(cpu, block)() as made:
+        with pytest.raises(reel.ArgumentError, match="the stream must have"):
+            axpy[1, 8, 4096](floats(), y, 1, 8)
+        axpy[1, 8, 0, 4096](floats(), y, 1, 8)
+    if block == "capture":
+        made.launch()
+    cpu.sync()
+    assert y.tolist() == [2] * 8
+
+
+def test_a_trace_refuses_a_bad_path_before_its_block(cpu, tmp_path):
+    with pytest.raises(FileNotFoundError), cpu.trace(tmp_path / "absent/trace.json"):
+        pytest.fail("the block ran")
