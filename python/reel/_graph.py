@@ -55,6 +55,7 @@ class Graph(Owner):
     def __init__(self, device: Device) -> None:
         self.device = device
         self._needs = Needs()
+        self._streams_by_range: dict[tuple[int, int] | None, dict[StreamFinder, None]] = {}  # None is the capture's
 
     def _ready(self) -> Any:
         if self._handle is None:
@@ -105,7 +106,11 @@ class Graph(Owner):
             raise ArgumentError(f"the replacement must be aligned as the captured array is, to {self._needs.alignment}")
         self.device.flush()
         check(lib.reel_graph_bind(handle, old._handle, new._handle))
-        self._needs.streams = {**self._needs.streams, **needs.streams}  # another thread's launch may be reading them
+        # A finder may keep its array alive, so that of the last replacement must go.
+        by_range = self._streams_by_range
+        by_range.setdefault(None, self._needs.streams)
+        by_range[old.address, old.nbytes] = needs.streams
+        self._needs.streams = {find: None for streams in [*by_range.values()] for find in streams}
 
     def explain(self) -> str:
         """What Reel did to the graph, what it left alone and why, and what you could change."""
@@ -136,7 +141,7 @@ class Graph(Owner):
     def close(self) -> None:
         """Releases it now, and not when it is collected. Launches that are queued still run."""
         self.device.flush()
-        self._handle, self._releaser, self._needs = None, None, Needs()
+        self._handle, self._releaser, self._needs, self._streams_by_range = None, None, Needs(), {}
 
 
 class ImportedGraph(Graph):

@@ -73,6 +73,21 @@ def test_arrays_come_by_either_protocol_and_a_producer_is_asked_at_each_launch(g
     assert second.word.value == 11 and producer.streams == [1, 1]
 
 
+def test_a_graph_forgets_a_producer_that_a_later_binding_has_replaced(gpu, add):
+    captured, arrays, alive = Array(gpu, 0), [Array(gpu, 0) for _ in range(3)], []
+    with gpu.capture() as graph:
+        add[1, 1](captured, captured, 1)
+    for array in arrays:
+        producer = Producer(array)
+        alive.append(weakref.ref(producer))
+        graph.bind(captured, producer)
+        graph.launch()
+    del producer
+    gpu.sync()
+    assert [array.word.value for array in arrays] == [1, 1, 1]
+    assert [one() is not None for one in alive] == [False, False, True]
+
+
 def test_arrays_that_are_elsewhere_are_named(gpu, add):
     here = Array(gpu, 0)
     for array, words in (Producer(here, 1), "on cuda:1"), (np.zeros(1, np.int32), "in the host's memory"):
