@@ -96,6 +96,7 @@ ffi.cdef("""
     };
     struct dl_versioned { uint32_t major, minor; void *manager, *deleter; uint64_t flags; struct dl_tensor tensor; };
 """)
+DL_TENSOR, DL_VERSIONED = ffi.typeof("struct dl_tensor *"), ffi.typeof("struct dl_versioned *")
 DL_CPU, DL_CUDA, DL_CUDA_HOST, DL_CUDA_MANAGED = 1, 2, 3, 13
 DL_READ_ONLY, DL_COPIED = 1, 2
 DL_LEGACY_STREAM = 1
@@ -141,9 +142,9 @@ def from_dlpack(value: Any, role: str) -> Array:
         capsule = value.__dlpack__(**options)
     name, flags = capsule_name(capsule), 0
     if name == b"dltensor":
-        tensor = ffi.cast("struct dl_tensor *", capsule_pointer(capsule, name))
+        tensor = ffi.cast(DL_TENSOR, capsule_pointer(capsule, name))
     else:
-        versioned = ffi.cast("struct dl_versioned *", capsule_pointer(capsule, b"dltensor_versioned"))
+        versioned = ffi.cast(DL_VERSIONED, capsule_pointer(capsule, b"dltensor_versioned"))
         if versioned.major != 1:
             raise ArgumentError(f"{role} has version {versioned.major} of DLPack, but Reel knows only version 1")
         tensor, flags = versioned.tensor, versioned.flags

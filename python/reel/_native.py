@@ -16,6 +16,15 @@ lib: Any = ffi.dlopen(str(FOLDER / "lib" / "libreel.so"))
 # cffi would bind each name at its first use, and a KeyboardInterrupt at that moment breaks its types for good.
 for name in dir(lib):
     getattr(lib, name)
+# It would also parse each type at its first use, under a lock that a KeyboardInterrupt or a fork can leave held.
+STRUCTS = """buffer capture_options compile_options device device_info device_options event fft_layout gemm_layout graph
+    graph_info import_options kernel kernel_info module rng shape span_stats stream stream_options tuning"""
+for name in STRUCTS.split():
+    ffi.typeof(f"reel_{name} *")
+for name in "char[]", "char *[]", "char * *", "double *", "int *", "uintptr_t", "void *", "void * *":
+    ffi.typeof(name)
+for name in "reel_access[]", "reel_image[]", "reel_kernel_description * *", "reel_node_accesses[]":
+    ffi.typeof(name)
 # The process's own symbols. Its free() is not the C library's if another allocator was preloaded.
 process: Any = ffi.dlopen(None)
 

@@ -1,6 +1,7 @@
 """Imports, signals, threads, fork and exit, each in a process of its own."""
 
 import inspect
+import re
 import signal
 import subprocess
 import sys
@@ -67,6 +68,15 @@ def test_no_ctrl_c_is_lost_in_a_loop_of_launches(run_python):
                 pass
     """
     run_python(program)
+
+
+def test_every_c_type_is_parsed_by_the_import(run_python):
+    """A Ctrl-C or a fork during a later parse could leave cffi's lock held."""
+    code = "".join(path.read_text() for path in (ROOT / "python/reel").glob("*.py"))
+    names = {*re.findall(r'ffi\.(?:new|cast)\("(.+?)"', code)}
+    names |= {f"{name} *" for name in re.findall(r'\bresult\("(.+?)"', code)}
+    assert len(names) > 30
+    assert run_python(f"import reel; print({names} - {{*reel._native.ffi._parsed_types}})") == "set()\n"
 
 
 def test_ctrl_c_ends_a_program_whose_kernel_never_does(run_python):
