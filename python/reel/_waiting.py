@@ -32,11 +32,14 @@ class Call:
         self.running.acquire()
 
     def run(self) -> None:
+        if self.compiles:
+            compiling.add(self)
         try:
             self.outcome.append(self.function())
         except BaseException as failure:
             self.outcome.append(failure)
             self.has_failed = True
+        compiling.discard(self)
         del self.function
 
     def wait(self) -> None:
@@ -51,10 +54,7 @@ compiling: set[Call] = set()
 def work(calls: queue.SimpleQueue[Call]) -> None:
     while True:
         call = calls.get()
-        if call.compiles:
-            compiling.add(call)
         call.run()
-        compiling.discard(call)
         idle_workers.append(calls)
         call.running.release()
         del call
@@ -71,11 +71,13 @@ def take_worker() -> queue.SimpleQueue[Call]:
 def interruptible(function: Callable[[], T], *, compiles: bool = False) -> T:
     """Gives function(). It should wrap any handle that it makes, so that a dropped result is released."""
     main = threading.main_thread()
-    if threading.get_ident() != main.ident or not main.is_alive():  # no thread can start once the exit has begun
-        return function()
     call = Call(function, compiles)
-    take_worker().put(call)
-    call.wait()
+    if threading.get_ident() == main.ident and main.is_alive():  # no thread can start once the exit has begun
+        take_worker().put(call)
+        call.wait()
+    else:
+        call.run()
+        call.running.release()
     if call.has_failed:
         raise call.outcome.pop()
     return cast(T, call.outcome.pop())

@@ -102,6 +102,18 @@ graph.cycle = graph
     run_python(HELD + program, PYTHONDEVMODE="1")
 
 
+def test_the_exit_waits_for_a_compilation_on_a_daemon_thread(run_python):
+    program = """
+        import threading, time
+        from reel._waiting import interruptible
+        begun = threading.Event()
+        compile = lambda: (begun.set(), time.sleep(0.3), print("compiled"))
+        threading.Thread(target=lambda: interruptible(compile, compiles=True), daemon=True).start()
+        begun.wait()
+    """
+    assert run_python(program) == "compiled\n"
+
+
 def test_an_exit_handler_may_wait_and_close(run_python):
     program = "import atexit; atexit.register(lambda: (gate.fill(1), device.sync(), device.close(), print(held[0])))"
     assert run_python(HELD + program) == "7.0\n"
