@@ -96,5 +96,5 @@ def torch_watcher() -> Any:
 
 
 def before_torch_ops(notify: Callable[[], None]) -> contextlib.AbstractContextManager[Any]:
-    """Inside it, `notify` runs before each eager op of torch that touches a tensor."""
-    return torch_watcher()(notify) if torch_uses_cuda() else contextlib.nullcontext()
+    """Inside it, `notify` runs before each eager op of torch that touches a tensor, even the one that starts CUDA."""
+    return torch_watcher()(notify) if "torch.utils._python_dispatch" in sys.modules else contextlib.nullcontext()

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import reel
-from reel import _cupy, _frameworks
+from reel import _cupy
 
 PTX = Path(__file__).parents[2] / "cuda/kernels.ptx"
 STANDIN = os.environ.get("REEL_LIBCUDA", "")
@@ -156,9 +156,8 @@ def test_a_raw_graph_is_imported_with_images_and_accesses(gpu):
     assert [array.word.value for array in arrays] == [60, 160]
 
 
-def test_an_op_of_torch_launches_the_step_so_far_and_a_view_does_not(gpu, add, monkeypatch):
+def test_an_op_of_torch_launches_the_step_so_far_and_a_view_does_not(gpu, add):
     torch = pytest.importorskip("torch")
-    monkeypatch.setattr(_frameworks, "torch_uses_cuda", lambda: True)
     array = Array(gpu, 0)
     tensor = torch.frombuffer(array.word, dtype=torch.int32)
     with gpu.step():
