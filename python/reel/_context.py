@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ._frameworks import StreamFinder, wrap_stream
+from ._frameworks import StreamFinder, torch_stream, wrap_stream
 from ._native import ArgumentError, Error, check, lib
 from ._queues import Backlog, Queue, Queues
 from ._values import Kind, Parameter
@@ -48,12 +48,17 @@ class Step:
     """Its ops wait here, and not in the C interface's step. A wait for another stream would cut that, and the wait must
     come last, to cover the arrays that the other library fills inside the block."""
 
-    def __init__(self, queue: Queue, backlog: Backlog) -> None:
+    def __init__(self, queue: Queue, backlog: Backlog, is_exclusive: bool) -> None:
         self.queue = queue
         self.backlog = backlog
+        self.is_exclusive = is_exclusive
         self.ops: list[tuple[Any, Sequence[Any], Needs]] = []
         self.others: dict[Queue, None] = {}
         self.wraps: dict[object, Buffer] = {}
+
+    def may_hold(self, needs: Needs) -> bool:
+        """Only torch gives notice of its next op. That of another library would overtake one that waits here."""
+        return self.is_exclusive or all(find is torch_stream for find in needs.streams)
 
     def launch(self) -> None:
         ops, others, self.ops, self.others, self.wraps = self.ops, self.others, [], {}, {}
@@ -157,12 +162,16 @@ class Context:
             capture.needs.add(needs)
             return
         queues = self._queues_for(needs, stream)
-        if step := thread.step:
+        if (step := thread.step) and step.may_hold(needs):
             step.ops.append((function, arguments, needs))
             step.others.update(dict.fromkeys(queues))
             if len(step.ops) >= MAX_WAITING_OPS:
                 step.launch()
             return
+        if step:
+            step.others[queues[0]] = None
+            step.launch()
+            step.others.update(dict.fromkeys(queues))  # the step's later ops come after this one
         queue = queues[0]
         if len(queues) == 1:
             check(function(queue._handle, *arguments))

@@ -255,12 +255,16 @@ class Device(Ops):
         set_label(graph._handle, label)
 
     @contextlib.contextmanager
-    def step(self) -> Iterator[None]:
+    def step(self, *, exclusive: bool = False) -> Iterator[None]:
         """Put it around a loop's body. The thread's ops are launched when the block ends, as a graph that Reel keeps
-        and patches, so anything may change from round to round. After an exception, the ops before it still run."""
+        and patches, so anything may change from round to round. After an exception, the ops before it still run.
+
+        An op on a GPU array that is neither torch's nor Reel's is launched at once, to keep its order with that array's
+        library. `exclusive` lets it join the graph: you promise that no library uses the array later in the block.
+        """
         if self._thread.capture or self._thread.step:
             raise Error("a step cannot begin inside a capture or another step", "REEL_CAPTURE_FAILED")
-        step = Step(self._own_queue(), self._backlog)
+        step = Step(self._own_queue(), self._backlog, exclusive)
         watch = before_torch_ops(step.launch) if self._is_gpu else contextlib.nullcontext()
         with ending(step.launch), self._block("step", step), watch:
             yield

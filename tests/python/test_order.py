@@ -58,10 +58,22 @@ def test_work_comes_between_the_librarys_ops_on_whichever_stream_is_current(cpu,
     assert memory[0] == 30
 
 
-def test_a_step_follows_the_librarys_ops_inside_it_until_a_flush(cpu, source):
+def test_the_librarys_ops_inside_a_step_keep_their_place(cpu, source):
+    library, memory, amount = Library(cpu), np.ones(1, np.float32), cpu.buffer(1, "float32")
+    total, module = library.array(memory), cpu.compile(source)
+    with cpu.step():
+        for _ in range(3):
+            module["add_late"][1, 1](amount, 1)
+            module["axpy"][1, 1](amount, total, 1, 1)
+            library.double(total)
+    library.current.sync()
+    assert memory[0] == 30
+
+
+def test_an_exclusive_step_follows_the_librarys_ops_inside_it_until_a_flush(cpu, source):
     library, first, second = Library(cpu), np.ones(1, np.float32), np.ones(1, np.float32)
     arrays, add_late = [library.array(first), library.array(second)], cpu.compile(source)["add_late"][1, 1]
-    with cpu.step():
+    with cpu.step(exclusive=True):
         for array in arrays:
             library.double(array)
             add_late(array, 1)

@@ -59,11 +59,21 @@ def test_work_is_in_order_with_the_current_stream(gpu, source, stream, way):
     assert total.get()[0] == 44
 
 
-def test_a_step_follows_what_is_made_inside_it_and_becomes_a_graph(gpu, source, stream):
+def test_its_ops_inside_a_step_keep_their_place(gpu, source, stream):
+    add_late, total = gpu.compile(source)["add_late"][1, 1], cp.zeros(1, cp.float32)
+    for _ in range(3):
+        with gpu.step():
+            add_late(total, 1)
+            total *= 2
+            add_late(total, 1)
+    assert total.get()[0] == 21
+
+
+def test_an_exclusive_step_follows_what_is_made_inside_it_and_becomes_a_graph(gpu, source, stream):
     axpy, y = gpu.compile(source)["axpy"], cp.zeros(N, cp.float32)
     before = gpu.metrics()
     for turn in range(8):
-        with gpu.step():
+        with gpu.step(exclusive=True):
             for _ in range(3):
                 axpy[4, 256](cp.full(N, turn, cp.float32), y, 1, N)
     assert (y.get() == 3 * 28).all()

@@ -114,7 +114,7 @@ def test_a_step_with_a_foreign_stream_becomes_a_graph(other):
         stream, add = other.stream(), device.open(PTX)["add"]
         array = Array(device, 0, stream.__cuda_stream__()[1])
         for turn in range(6):
-            with device.step():
+            with device.step(exclusive=True):
                 add[1, 1](array, array, turn)
                 add[1, 1](array, array, 1)
         assert array.word.value == 21
@@ -160,7 +160,7 @@ def test_an_op_of_torch_launches_the_step_so_far_and_a_view_does_not(gpu, add):
     torch = pytest.importorskip("torch")
     array = Array(gpu, 0)
     tensor = torch.frombuffer(array.word, dtype=torch.int32)
-    with gpu.step():
+    with gpu.step(exclusive=True):
         add[1, 1](array, array, 1)
         view = tensor[:1]
         assert array.word.value == 0
