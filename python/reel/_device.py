@@ -14,7 +14,7 @@ from . import _importing, _nvidia
 from ._arrays import read_array
 from ._buffer import Buffer, own_buffer, set_label, wrap_afresh
 from ._context import Capture, Needs, Step, ending
-from ._frameworks import before_torch_ops, streams_in_use
+from ._frameworks import streams_in_use
 from ._graph import Graph
 from ._importing import Accesses, Images
 from ._kernel import Module
@@ -36,6 +36,7 @@ from ._ops import Ops
 from ._queues import Queue
 from ._stream import Stream
 from ._waiting import interruptible, wait_for
+from ._watching import before_torch_ops
 
 ITEM_SIZES = {
     **{f"{kind}{8 * size}": size for kind in ("int", "uint") for size in (1, 2, 4, 8)},

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import functools
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -60,41 +58,3 @@ def wrap_stream(queues: Queues, stream: Any) -> Queue:
     if version != 0:
         raise ArgumentError(f"the stream has version {version} of __cuda_stream__, but Reel knows only version 0")
     return queues.wrap(int(native), stream)
-
-
-# These touch no element. Others that a schema calls views, such as reshape, may copy.
-HARMLESS_TORCH_OPS = frozenset(
-    ("alias", "as_strided", "detach", "empty_like", "expand", "is_pinned", "narrow", "new_empty", "permute", "select",
-     "slice", "split", "split_with_sizes", "squeeze", "t", "transpose", "unbind", "unsqueeze", "view")
-)  # fmt: skip
-
-
-@functools.cache
-def torch_watcher() -> Any:
-    dispatch_mode: Any = sys.modules["torch.utils._python_dispatch"].TorchDispatchMode
-    leaves, tensor = sys.modules["torch.utils._pytree"].tree_leaves, sys.modules["torch"].Tensor
-
-    class Watcher(dispatch_mode):  # type: ignore[misc]
-        supports_higher_order_operators = True
-
-        def __init__(self, notify: Callable[[], None]) -> None:
-            super().__init__()
-            self.notify = notify
-
-        @classmethod
-        def ignore_compile_internals(cls) -> bool:
-            """Otherwise torch.compile would fall back to eager ops, whose bits may differ."""
-            return True
-
-        def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-            is_harmless = op.namespace == "aten" and op.__name__.partition(".")[0] in HARMLESS_TORCH_OPS
-            if not is_harmless and any(isinstance(leaf, tensor) for leaf in leaves((args, kwargs))):
-                self.notify()
-            return op(*args, **kwargs or {})
-
-    return Watcher
-
-
-def before_torch_ops(notify: Callable[[], None]) -> contextlib.AbstractContextManager[Any]:
-    """Inside it, `notify` runs before each eager op of torch that touches a tensor, even the one that starts CUDA."""
-    return torch_watcher()(notify) if "torch.utils._python_dispatch" in sys.modules else contextlib.nullcontext()

@@ -5,6 +5,7 @@ import weakref
 import pytest
 
 import reel
+from reel._watching import before_torch_ops
 
 torch = pytest.importorskip("torch")
 
@@ -80,6 +81,27 @@ def test_torch_ops_inside_a_step_keep_their_place(gpu, source, stream):
             total *= 2
             add_late(total[:1], 1)
     assert total[0].item() == 21
+
+
+def test_compiled_work_and_printing_inside_a_step_keep_their_place(gpu, source):
+    add_late, total = gpu.compile(source)["add_late"][1, 1], torch.zeros(2, device="cuda")
+    double = torch.compile(lambda tensor: tensor.mul_(2))
+    double(total)
+    with gpu.step():
+        add_late(total[:1], 3)
+        double(total)
+        add_late(total[:1], 1)
+        assert "7." in repr(total)
+
+
+def test_printing_gives_notice_only_inside_the_block():
+    notices, tensor = [], torch.zeros(1)
+    with before_torch_ops(lambda: notices.append(1)):
+        repr(tensor)
+    assert notices
+    notices.clear()
+    repr(tensor)
+    assert not notices
 
 
 def test_a_dlpack_producer_is_waited_for(gpu, stream):
