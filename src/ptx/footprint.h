@@ -1,6 +1,16 @@
 /* Footprints: which bytes a launch may read and write, worked out from its kernel's PTX. A footprint is never too
  * small. What the analysis does not understand, it reports for that access alone, as an access without bounds or
- * without a base. docs/footprints.md has the method and the limits. */
+ * without a base. docs/reference/optimiser.md says what that means for users. The work is done in ptx/footprint/:
+ *
+ * 1. translate.c turns the kernel into a flow graph of integer ops, with its callees inlined. order.c sorts the blocks
+ *    and finds the loops. ssa.c puts the graph in SSA form, and keeps only what addresses and branches need.
+ *    driver_state.c marks the accesses that reach only the driver's own memory.
+ * 2. bases.c traces each address to its bases. PTX does not tell pointers from integers, so the caller says which words
+ *    of the arguments are pointers. An address has a base if exactly one pointer is summed in it on every path.
+ * 3. For a launch, extents.c walks the blocks once. Each value is a linear form over the indices of the thread and the
+ *    block, the rounds of loops, and a symbol for whatever is not linear (values.c). Branches and the tests of loops
+ *    give constraints on those forms (conditions.c), and the constraints give bounds (linear.c).
+ * 4. For check mode, witness.c halves the grid until one block may stray, and thread.c follows that block's threads. */
 #ifndef REEL_PTX_FOOTPRINT_H
 #define REEL_PTX_FOOTPRINT_H
 

@@ -1,4 +1,4 @@
-/* The text form of what the planner is given, and of the plan that it makes. docs/testing.md describes both.
+/* The text form of what the planner is given, and of the plan that it makes. docs/contributing.md has both.
  *
  * The text has no address or pointer, so the same program always gives the same text. It keeps only what the planner
  * reads: the ops that it gives back can be planned, but not run. Ops and lanes count from 1, as in pictures. */

@@ -12,7 +12,7 @@ file(GENERATE OUTPUT ${objects} CONTENT "$<JOIN:$<TARGET_OBJECTS:reel_objects>,\
 
 set(environment CC=${CMAKE_C_COMPILER} CFLAGS=${CMAKE_C_FLAGS} CXX=${REEL_CXX} NVCC=${REEL_NVCC}
     CUDA_INCLUDE=${REEL_CUDA_INCLUDE} LIBRARY=$<TARGET_FILE:reel> ARCHIVE=$<TARGET_FILE:reel_static>
-    OBJECTS=${objects})
+    COMMAND=$<TARGET_FILE:reel_command> OBJECTS=${objects})
 foreach(name layout structure headers builtin_ptx symbols docs manual)
     reel_add_suite(project_${name} env ${environment} sh tests/project/${name}.sh)
     set_tests_properties(project_${name} PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

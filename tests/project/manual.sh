@@ -1,6 +1,7 @@
 #!/bin/sh
 # The manual agrees with the tree: its links lead somewhere, and its names exist.
 . tests/support/suite.sh
+pages=$(find docs -name '*.md')
 
 anchors() {
     sed -n 's/^##* //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
@@ -26,7 +27,7 @@ broken_links() {
 }
 
 links_lead_somewhere() {
-    broken_links README.md docs/*.md | nothing
+    broken_links README.md $pages | nothing
 }
 
 a_broken_link_is_caught() {
@@ -35,14 +36,14 @@ a_broken_link_is_caught() {
 }
 
 every_page_is_in_the_readme() {
-    for page in docs/*.md; do
+    for page in $pages; do
         grep -qF "]($page)" README.md || echo "README.md does not link to $page"
     done | nothing
 }
 
 # Besides those of the interface, the pages name metrics, build targets and variables.
 the_names_exist() {
-    grep -ohwE '(reel|REEL|rl)_\w*[A-Za-z0-9]' README.md docs/*.md | sort -u >"$scratch/named"
+    grep -ohwE '(reel|REEL|rl)_\w*[A-Za-z0-9]' README.md $pages | sort -u >"$scratch/named"
     grep -rIohE '(reel|REEL|rl)_\w*' include src tests tools bench cmake CMakeLists.txt | sort -u >"$scratch/known"
     comm -23 "$scratch/named" "$scratch/known" | grep -Ev '^reel_\w*_(total|seconds|bytes|count|sum|bucket)$' | nothing
 }
@@ -51,7 +52,7 @@ every_variable_is_documented() {
     grep -rIohE '"REEL_[A-Z_]+"|(getenv|setting)\("[A-Z_]+"' src | sed 's/"$//; s/.*"//' | sort -u >"$scratch/read"
     grep -qx REEL_DEVICE "$scratch/read"
     while read -r name; do
-        grep -qw "$name" docs/environment.md include/reel/status.h || echo "docs/environment.md lacks $name"
+        grep -qw "$name" docs/reference/environment.md include/reel/status.h || echo "docs/reference/environment.md lacks $name"
     done <"$scratch/read" | nothing
 }
 

@@ -167,7 +167,7 @@ def test_the_example_checks_itself(run_python):
 
 def test_the_manuals_programs_run(run_python):
     blocks = [block.partition("```")[0] for block in (ROOT / "docs/python.md").read_text().split("```python\n")[1:]]
-    programs = [block for block in blocks if block.startswith("import numpy")]
+    programs = [block for block in blocks if "import reel" in block]
     assert programs
     for program in programs:
         run_python(program)
