@@ -72,6 +72,7 @@ cp reel-run_*.cuda fields.cu
 if [ "$NVCC" ]; then
     check the_cuda_program_compiles "$NVCC" -arch=sm_90 fields.cu -o fields
     check the_cuda_program_is_inspected_as_shown is_inspected_as_shown
+    check the_kernel_whose_ptx_is_shown_compiles "$NVCC" -arch=sm_90 -ptx -x cu how-it-works_*.cuda -o twice.ptx
 else
     skip the_cuda_program_compiles "nvcc is not installed"
 fi

@@ -1,5 +1,8 @@
 """reel.torch on a GPU: what it gains, and the hazards of torch's graphs."""
 
+import re
+from pathlib import Path
+
 import pytest
 import torch
 from torch.nn import functional as F
@@ -284,3 +287,9 @@ def test_a_torch_with_other_hooks_warns_once_and_keeps_the_order(monkeypatch, ho
         graphs = [same_bits(lambda: branches(x), [x]) for _ in range(2)]
     assert len(caught) == 1
     assert [(declared(graph), lanes(graph)) for graph in graphs] == [(0, 1)] * 2
+
+
+def test_the_manuals_program_gets_branches(run_python):
+    page = (Path(__file__).parents[3] / "docs/pytorch.md").read_text()
+    explanation = run_python(page.partition("```python\n")[2].partition("```")[0])
+    assert re.search(r"in [2-8] lanes", explanation), explanation
