@@ -153,6 +153,15 @@ reel_status rl_add_switch(const struct builder *builder, size_t index, struct in
     return REEL_OK;
 }
 
+/* The executable frees it. */
+static reel_status allocate(struct cuda_executable *executable, size_t size, void **out) {
+    TRY(RESERVE(executable->allocations, executable->allocations.count + 1));
+    TRY(rl_gpu_allocate(&executable->gpu->backend, size, 0, out));
+    executable->allocations.items[executable->allocations.count++] = *out;
+    executable->bytes += size;
+    return REEL_OK;
+}
+
 reel_status rl_add_while(const struct builder *builder, size_t index, struct insertion_point *entry) {
     struct gpu *gpu = builder->executable->gpu;
     struct node_state *state = &builder->executable->states[index];
@@ -161,7 +170,7 @@ reel_status rl_add_while(const struct builder *builder, size_t index, struct ins
     struct insertion_point inside = {0};
     void *rounds;
     TRY(prepare_site(gpu, state, 2));
-    TRY(rl_executable_allocate(builder->executable, sizeof *job.rounds, &rounds));
+    TRY(allocate(builder->executable, sizeof *job.rounds, &rounds));
     TRY(CU(GraphConditionalHandleCreate, &job.handle, entry->graph, gpu->context, 0, 0));
     job.rounds = rounds;
     for (union condition_job *jobs = state->condition; job.step < 2; job.step++) jobs[job.step].repeat = job;

@@ -24,6 +24,11 @@ static inline reel_status rl_driver_said(const char *function, CUresult result) 
 /* Calls the driver, and gives a status. */
 #define CU(function, ...) rl_driver_said("cu" #function, rl_cu.function(__VA_ARGS__))
 
+/* The driver did not take the call, but the host has memory and the device is not lost. */
+static inline bool rl_is_refusal(reel_status status) {
+    return status == REEL_DRIVER_FAILED || status == REEL_UNSUPPORTED;
+}
+
 /* Free `*out` afterwards, also on failure. */
 static inline reel_status rl_list_nodes(CUgraph graph, CUgraphNode **out, size_t *out_count) {
     TRY(CU(GraphGetNodes, graph, NULL, out_count));

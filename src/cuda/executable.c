@@ -5,14 +5,6 @@ static struct cuda_executable *own(struct executable *executable) {
     return (struct cuda_executable *)executable;
 }
 
-reel_status rl_executable_allocate(struct cuda_executable *executable, size_t size, void **out) {
-    TRY(RESERVE(executable->allocations, executable->allocations.count + 1));
-    TRY(rl_gpu_allocate(&executable->gpu->backend, size, 0, out));
-    executable->allocations.items[executable->allocations.count++] = *out;
-    executable->bytes += size;
-    return REEL_OK;
-}
-
 static reel_status destroy(struct cuda_executable *executable) {
     reel_status status = REEL_OK;
     rl_tuner_destroy(executable->tuner);
@@ -103,7 +95,7 @@ static bool stands_alone(const struct builder *builder, size_t index) {
 static reel_status borrow_part(const struct builder *builder, size_t index, uint64_t flags) {
     struct foreign *foreign = rl_foreign_of(&builder->ops[index]);
     reel_status status = rl_foreign_instantiate(foreign, flags);
-    if (status != REEL_OK) return rl_blame(builder, index, status);
+    if (status != REEL_OK) return rl_name_failed_op(builder, index, status);
     return PUSH(builder->executable->parts, (struct part){.owner = foreign});
 }
 

@@ -3,18 +3,11 @@
 #define REEL_CUDA_EXECUTABLE_H
 
 #include "cuda/foreign.h"
+#include "cuda/insertion.h"
 #include "cuda/launch.h"
 #include "cuda/memory.h"
 #include "cuda/tuning/tuner.h"
 #include "cuda/vendor.h"
-
-enum { BYTES_FOR_A_NODE = 3 << 10 }; /* what the driver holds on the device, as measured */
-
-/* Where an op's nodes end, for the next op to follow. */
-struct tail {
-    CUgraphNode node;
-    bool is_kernel; /* an early start may follow it */
-};
 
 /* What is kept of an op, to patch it. */
 struct node_state {
@@ -67,30 +60,8 @@ struct builder {
     const struct rewriting *rewriting;
 };
 
-/* The graph being added to, and the nodes that the next one follows. */
-struct insertion_point {
-    CUgraph graph;
-    CUgraphNode after[MAX_LANES];
-    size_t count;
-    bool after_other; /* one of them is not a kernel that an early start may follow */
-};
-
-static inline void rl_enter_after(struct insertion_point *entry, struct tail tail) {
-    entry->after[entry->count++] = tail.node;
-    entry->after_other |= !tail.is_kernel;
-}
-
-/* Moves the entry behind a node that was just added at it. */
-static inline reel_status rl_move_behind(struct insertion_point *entry, CUgraphNode node, bool is_kernel) {
-    entry->after[0] = node;
-    entry->count = 1;
-    entry->after_other = !is_kernel;
-    return REEL_OK;
-}
-
-static inline CUgraphEdgeData rl_early_edge(void) {
-    return (CUgraphEdgeData){.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
-                             .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+static inline reel_status rl_name_failed_op(const struct builder *builder, size_t index, reel_status status) {
+    return FAIL(status, "op %zu (%s) failed: %s", index + 1, builder->ops[index].call, rl_cause());
 }
 
 /* ---- executable.c ---- */
@@ -105,20 +76,13 @@ reel_status rl_executable_report(struct executable *executable, bool with_fates,
 reel_status rl_executable_upload(struct queue *queue, struct executable *executable);
 reel_status rl_executable_destroy(struct executable *executable);
 reel_status rl_executable_get_native(struct executable *executable, void **out_graph, void **out_exec);
-reel_status rl_executable_allocate(struct cuda_executable *executable, size_t size, void **out);
 
 /* ---- nodes.c ---- */
 
 /* Adds the ops from `begin` to `end` behind the entry, and leaves it behind all of them. */
 reel_status rl_add_body(const struct builder *builder, size_t begin, size_t end, struct insertion_point *entry);
-/* Each rl_add_ function leaves the entry behind what it adds. `waits` says that the kernel waits by itself. */
-reel_status rl_add_kernel_node(struct insertion_point *entry, const CUDA_KERNEL_NODE_PARAMS *kernel, bool waits);
-struct op rl_empty_launch(const struct backend *backend);
 /* Gives a graph of these ops a single root, if it would have several. */
 reel_status rl_add_start(const struct builder *builder, size_t begin, size_t end, struct insertion_point *entry);
-reel_status rl_add_child(struct insertion_point *entry, CUgraph child);
-/* Names the op in the cause. */
-reel_status rl_blame(const struct builder *builder, size_t index, reel_status status);
 reel_status rl_patch_node(struct cuda_executable *executable, size_t index, const struct op *op,
                           const struct node *node);
 

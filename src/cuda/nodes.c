@@ -6,19 +6,6 @@
 /* Past this many patches of host calls, a new build frees the old ones' records. */
 enum { SPARE_CALL_RECORDS = 4096, RECENT_CALL_RECORDS = 16 };
 
-reel_status rl_add_kernel_node(struct insertion_point *entry, const CUDA_KERNEL_NODE_PARAMS *kernel, bool waits) {
-    CUgraphNodeParams parameters;
-    CUgraphEdgeData early[MAX_LANES];
-    CUgraphNode node;
-    memset(&parameters, 0, sizeof parameters);
-    parameters.type = CU_GRAPH_NODE_TYPE_KERNEL;
-    parameters.kernel = *kernel;
-    for (size_t i = 0; i < entry->count; i++) early[i] = rl_early_edge();
-    bool is_early = waits && entry->count && !entry->after_other;
-    TRY(CU(GraphAddNode, &node, entry->graph, entry->after, is_early ? early : NULL, entry->count, &parameters));
-    return rl_move_behind(entry, node, true);
-}
-
 static reel_status add_launch(struct insertion_point *entry, const struct kernel_launch *launch, bool waits) {
     TRY(rl_add_kernel_node(entry, &launch->parameters, waits));
     entry->after_other = launch->attribute_count > 0;
@@ -38,12 +25,6 @@ static bool is_root(const struct plan *plan, size_t index, size_t begin) {
     for (uint32_t i = 0; i < node->edge_count; i++)
         if (plan->edges[node->first_edge + i] >= begin) return false;
     return true;
-}
-
-struct op rl_empty_launch(const struct backend *backend) {
-    static _Alignas(16) struct copy_job nothing;
-    return (struct op){
-        .bytes = &nothing, .kernel = backend->builtins[BUILTIN_COPY], .shape = {.grid = {1, 1, 1}, .block = {1, 1, 1}}};
 }
 
 /* The driver starts each root from the host, which costs more than a kernel that they all follow. */
@@ -115,12 +96,6 @@ static reel_status add_host_call(struct cuda_executable *executable, struct inse
     return rl_move_behind(entry, node, false);
 }
 
-reel_status rl_add_child(struct insertion_point *entry, CUgraph child) {
-    CUgraphNode node;
-    TRY(CU(GraphAddChildGraphNode, &node, entry->graph, entry->after, entry->count, child));
-    return rl_move_behind(entry, node, false);
-}
-
 /* Only a build checks that a cooperative grid fits the GPU, and one that does not would hang. */
 static uint64_t signature_of_kernel(const struct op *op) {
     return op->shape.flags & REEL_LAUNCH_COOPERATIVE ? rl_mix_bytes(0, &op->shape, sizeof op->shape) : 0;
@@ -163,7 +138,7 @@ reel_status rl_add_body(const struct builder *builder, size_t begin, size_t end,
         }
         if (!entry->count && start.node) rl_enter_after(entry, start);
         reel_status status = add_op(builder, i, entry);
-        if (status != REEL_OK) return builder->ops[i].inner ? status : rl_blame(builder, i, status);
+        if (status != REEL_OK) return builder->ops[i].inner ? status : rl_name_failed_op(builder, i, status);
         states[i].tail = tail_at(entry);
         open_ends[node->lane] = i + 1;
     }
@@ -171,10 +146,6 @@ reel_status rl_add_body(const struct builder *builder, size_t begin, size_t end,
     for (size_t lane = 0; lane < MAX_LANES; lane++)
         if (open_ends[lane]) rl_enter_after(entry, states[open_ends[lane] - 1].tail);
     return REEL_OK;
-}
-
-reel_status rl_blame(const struct builder *builder, size_t index, reel_status status) {
-    return FAIL(status, "op %zu (%s) failed: %s", index + 1, builder->ops[index].call, rl_cause());
 }
 
 reel_status rl_patch_node(struct cuda_executable *executable, size_t index, const struct op *op,

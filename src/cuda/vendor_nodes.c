@@ -35,7 +35,7 @@ reel_status rl_prepare_calls(const struct builder *builder, size_t begin, size_t
         struct vendor_call *call = &executable->states[i].call;
         struct workspace *workspace = &workspaces[builder->plan->nodes[i].lane];
         reel_status status = rl_vendor_prepare(executable->gpu, &builder->ops[i], call);
-        if (status != REEL_OK) return rl_blame(builder, i, status);
+        if (status != REEL_OK) return rl_name_failed_op(builder, i, status);
         workspace->size = MAX(workspace->size, call->workspace_bytes);
     }
     for (uint32_t lane = 0; lane < MAX_LANES; lane++)

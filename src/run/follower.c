@@ -4,6 +4,7 @@
 #include "cuda/launch.h"
 #include "run/guest.h"
 #include "run/process.h"
+#include "run/settings.h"
 #include "run/survey.h"
 
 #include <stdio.h>

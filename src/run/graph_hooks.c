@@ -1,8 +1,9 @@
 /* The hooks on graphs and executables. But for launches and deferred patches, the program's own executable takes every
  * call first, so the statuses are the driver's. */
 #include "run/hooks.h"
-#include "run/process.h"
+#include "run/real.h"
 #include "run/registry.h"
+#include "run/settings.h"
 
 /* ---- Instantiating and destroying ---- */
 

@@ -5,7 +5,7 @@
 #include "base/thread.h"
 #include "cuda/gpu.h"
 #include "run/origins.h"
-#include "run/process.h"
+#include "run/settings.h"
 
 #include <time.h>
 

@@ -99,16 +99,6 @@ enum newer_form {
 HOOKS(X)
 #undef X
 
-struct hooked_functions {
-#define X(symbol, name, version, is_per_thread, newer, ...)                                                            \
-    CUresult (*symbol)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses) */
-    HOOKS(X)
-#undef X
-};
-
-/* The driver's own. One that it lacks gives CUDA_ERROR_NOT_FOUND. */
-extern struct hooked_functions rl_real;
-
 /* Before a call on the executable that Reel does not follow. */
 void rl_stop_following(CUgraphExec exec);
 

@@ -3,10 +3,9 @@
 #include "run/idle.h"
 
 #include "base/clock.h"
-#include "run/hooks.h"
-#include "run/process.h"
+#include "run/real.h"
+#include "run/settings.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 
@@ -21,11 +20,8 @@ static long open_captures;
 static CUresult (*record_in_context)(CUcontext context, CUevent event);
 
 __attribute__((constructor)) static void find_record_in_context(void) {
-    void *driver = dlopen(REAL_DRIVER, RTLD_NOW), *address = driver ? dlsym(driver, "cuCtxRecordEvent") : NULL;
-    memcpy(&record_in_context, &address, sizeof address);
+    (void)rl_find_real_function("cuCtxRecordEvent", &record_in_context);
 }
-
-/* ---- Waiting ---- */
 
 static reel_status wait_for(CUevent event, uint64_t deadline, bool *out_has_passed) {
     CUresult result;
@@ -60,53 +56,9 @@ reel_status rl_wait_until_idle(CUcontext context, CUevent last_launch, bool *out
     return status;
 }
 
-/* ---- The hooks on captures ---- */
-
-static void count_captures(long change) {
+void rl_count_captures(long change) {
     if (rl_run.is_forked) return;
     pthread_mutex_lock(&lock);
     open_captures = MAX(open_captures + change, 0L);
     pthread_mutex_unlock(&lock);
-}
-
-static CUresult uncount_if_failed(CUresult result) {
-    if (result != CUDA_SUCCESS) count_captures(-1);
-    return result;
-}
-
-/* The capture counts before it begins. */
-#define BEGIN_CAPTURE(real_call) (count_captures(1), uncount_if_failed(real_call))
-
-/* After any other result the capture may go on. */
-static CUresult uncount_if_ended(CUresult result) {
-    if (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-        result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
-        count_captures(-1);
-    return result;
-}
-
-CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode) {
-    return BEGIN_CAPTURE(rl_real.cuStreamBeginCapture_v2(stream, mode));
-}
-
-CUresult cuStreamBeginCapture_v2_ptsz(CUstream stream, CUstreamCaptureMode mode) {
-    return BEGIN_CAPTURE(rl_real.cuStreamBeginCapture_v2_ptsz(stream, mode));
-}
-
-CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgraphNode *after,
-                                     const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode) {
-    return BEGIN_CAPTURE(rl_real.cuStreamBeginCaptureToGraph(stream, graph, after, edges, count, mode));
-}
-
-CUresult cuStreamBeginCaptureToGraph_ptsz(CUstream stream, CUgraph graph, const CUgraphNode *after,
-                                          const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode) {
-    return BEGIN_CAPTURE(rl_real.cuStreamBeginCaptureToGraph_ptsz(stream, graph, after, edges, count, mode));
-}
-
-CUresult cuStreamEndCapture(CUstream stream, CUgraph *out) {
-    return uncount_if_ended(rl_real.cuStreamEndCapture(stream, out));
-}
-
-CUresult cuStreamEndCapture_ptsz(CUstream stream, CUgraph *out) {
-    return uncount_if_ended(rl_real.cuStreamEndCapture_ptsz(stream, out));
 }

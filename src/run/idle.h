@@ -9,5 +9,7 @@
 
 /* Waits a bounded time for the graph's last launch, and then briefly for all other work. The context is current. */
 reel_status rl_wait_until_idle(CUcontext context, CUevent last_launch, bool *out_is_idle);
+/* Adds to the number of the program's open captures. The GPU never counts as idle while there is one. */
+void rl_count_captures(long change);
 
 #endif

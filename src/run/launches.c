@@ -3,9 +3,9 @@
 #include "run/follower.h"
 #include "run/frees.h"
 #include "run/guest.h"
-#include "run/hooks.h"
 #include "run/idle.h"
-#include "run/process.h"
+#include "run/real.h"
+#include "run/settings.h"
 
 /* An import costs as much as some dozens of launches gain, so a graph must first show that it is launched often. Each
  * further import waits twice as long, which bounds the cost of a graph that keeps breaking its plan. */

@@ -1,9 +1,9 @@
-/* Finds the driver's own functions, and answers cuGetProcAddress with the hooks. */
+/* Answers cuGetProcAddress with the hooks. */
 #include "base/heap.h"
 #include "run/hooks.h"
-#include "run/process.h"
+#include "run/real.h"
+#include "run/settings.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 enum { NEWEST_KNOWN_VERSION = 13000, FOR_PER_THREAD_STREAM = 2 };
@@ -14,36 +14,14 @@ struct hook {
     bool is_per_thread;
     enum newer_form newer;
     void (*function)(void);
-    size_t offset; /* in rl_real */
 };
 
 static const struct hook hooks[] = {
 #define X(symbol, name, version, is_per_thread, newer, ...)                                                            \
-    {#symbol,                                                                                                          \
-     "cu" #name,                                                                                                       \
-     version,                                                                                                          \
-     is_per_thread,                                                                                                    \
-     newer,                                                                                                            \
-     (void (*)(void))(symbol),                                                                                         \
-     offsetof(struct hooked_functions, symbol)},
+    {#symbol, "cu" #name, version, is_per_thread, newer, (void (*)(void))(symbol)},
     HOOKS(X)
 #undef X
 };
-
-struct hooked_functions rl_real;
-
-static CUresult missing(void) {
-    return CUDA_ERROR_NOT_FOUND;
-}
-
-__attribute__((constructor)) static void find_real_functions(void) {
-    void *driver = dlopen(REAL_DRIVER, RTLD_NOW);
-    for (const struct hook *hook = hooks; hook < hooks + COUNT_OF(hooks); hook++) {
-        void *address = driver ? dlsym(driver, hook->symbol) : NULL;
-        CUresult (*otherwise)(void) = missing;
-        memcpy((char *)&rl_real + hook->offset, address ? (void *)&address : (void *)&otherwise, sizeof address);
-    }
-}
 
 /* ---- Functions on executables that are newer than Reel ---- */
 

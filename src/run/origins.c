@@ -3,9 +3,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "run/process.h"
-
-#include <dlfcn.h>
+#include "run/real.h"
 
 struct origin_record {
     struct module_origin origin;
@@ -85,8 +83,7 @@ void rl_note_module_of(CUlibrary library, CUmodule module) {
 static CUresult (*get_library)(CUlibrary *out, CUkernel kernel);
 
 __attribute__((constructor)) static void find_get_library(void) {
-    void *driver = dlopen(REAL_DRIVER, RTLD_NOW), *address = driver ? dlsym(driver, "cuKernelGetLibrary") : NULL;
-    memcpy(&get_library, &address, sizeof address);
+    (void)rl_find_real_function("cuKernelGetLibrary", &get_library);
 }
 
 static CUlibrary library_of(CUkernel kernel) {

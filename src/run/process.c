@@ -1,15 +1,13 @@
-/* Reads the settings as the library is loaded, and waits for the compiler and prints the report as the process exits.
- */
+/* What happens as the library is loaded, at the first graph, in a fork and at exit. */
 #include "run/process.h"
 
 #include "base/thread.h"
 #include "cuda/gpu.h"
 #include "run/guest.h"
-#include "run/registry.h"
+#include "run/real.h"
+#include "run/settings.h"
 
-#include <unistd.h>
-
-struct run_settings rl_run;
+#include <pthread.h>
 
 /* It tells the command that the driver which it found is this library. */
 const int reel_run_marker = 1;
@@ -52,14 +50,6 @@ bool rl_run_start(void) {
 }
 
 __attribute__((constructor)) static void load(void) {
-    const char *words = getenv("REEL_RUN");
-    rl_run.reports = words && strstr(words, "report");
-    rl_run.waits = words && strstr(words, "wait");
     if (pthread_atfork(NULL, NULL, note_fork) != 0) rl_run.why_off = "the host has no memory";
     watch_main_thread();
-}
-
-/* This runs after the program's exit handlers, which may still launch graphs. */
-__attribute__((destructor)) static void unload(void) {
-    if (rl_run.reports && !rl_run.is_forked) rl_print_report();
 }

@@ -1,8 +1,8 @@
 /* Finds followers, counts their references, and keeps the reports of those that have gone. */
 #include "run/registry.h"
 
-#include "run/process.h"
 #include "run/report.h"
+#include "run/settings.h"
 
 enum { MOST_REPORTS = 100 };
 
@@ -107,8 +107,10 @@ bool rl_follower_has_source(const struct follower *follower, CUgraph graph) {
     return has;
 }
 
-/* Another thread may be stuck in a launch, and then its graph is left out. */
-void rl_print_report(void) {
+/* This runs after the program's exit handlers, which may still launch graphs. Another thread may be stuck in a launch,
+ * and then its graph is left out. */
+__attribute__((destructor)) static void print_report(void) {
+    if (!rl_run.reports || rl_run.is_forked) return;
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < followers.count; i++) {
         struct follower *follower = follower_at(i);

@@ -17,7 +17,4 @@ void rl_follower_remove(struct follower *follower);
 void rl_for_each_follower(CUgraph source, void (*visit)(struct follower *follower, void *user), void *user);
 bool rl_follower_has_source(const struct follower *follower, CUgraph graph);
 
-/* To standard error. */
-void rl_print_report(void);
-
 #endif

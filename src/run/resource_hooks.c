@@ -4,8 +4,9 @@
 #include "run/guest.h"
 #include "run/hooks.h"
 #include "run/origins.h"
-#include "run/process.h"
+#include "run/real.h"
 #include "run/registry.h"
+#include "run/settings.h"
 
 /* ---- Loading ---- */
 

@@ -15,6 +15,12 @@ function in_runtime(file) {
     return file ~ /^src\/runtime\//
 }
 
+# Cycles through these are allowed. A conditional's body holds nodes of every kind, and each vendor's library is loaded
+# with the help of the file that chooses between them.
+function may_call_back(file) {
+    return file ~ /^src\/cuda\/(conditions|blas|fft)\.c$/
+}
+
 # A depth-first search. `place` holds the depth of each file on the current path, so a reference to one closes a cycle.
 function visit(file, depth,    i, symbol, target, reported) {
     visited[file] = 1
@@ -22,7 +28,7 @@ function visit(file, depth,    i, symbol, target, reported) {
     for (i = 1; i <= use_count[file]; i++) {
         symbol = uses[file, i]
         target = definer[symbol]
-        if (!in_runtime(target) || target in reported) continue
+        if (target == "" || may_call_back(target) || target in reported) continue
         reported[target] = 1
         path[depth] = file " (uses " symbol ")"
         if (place[target]) print_cycle(target, depth)
@@ -75,7 +81,7 @@ $3 ~ /^[Uvw]$/ {
 END {
     for (n = 1; n <= file_count; n++) {
         if (find == "upward") print_upward(files[n])
-        if (find == "cycles" && in_runtime(files[n]) && !visited[files[n]]) visit(files[n], 1)
+        if (find == "cycles" && !may_call_back(files[n]) && !visited[files[n]]) visit(files[n], 1)
         if (find == "headers" && in_runtime(files[n])) print_missing_header(files[n])
     }
 }

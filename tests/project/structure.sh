@@ -1,6 +1,6 @@
 #!/bin/sh
-# References between the object files point down and form no cycle in the runtime, each of the runtime's files has a
-# header, each struct tag has one meaning, and each function that may release the lock says so.
+# References between the object files point down and form no cycle, each of the runtime's files has a header, each
+# struct tag has one meaning, and each function that may release the lock says so.
 # OBJECTS names a file that lists the library's object files.
 . tests/support/suite.sh
 rules=$PWD/tests/project/references.awk
@@ -49,7 +49,7 @@ a_missing_mark_is_caught() {
     find_unmarked "$scratch/file.c" | grep 'caller calls rl_wait'
 }
 
-the_runtime_has_no_cycle() {
+the_library_has_no_cycle() {
     find_faults cycles
     nothing <"$scratch/faults"
 }
@@ -105,6 +105,15 @@ a_cycle_through_a_call_an_address_and_data_is_named() {
     faults_are "a cycle: $core/a.c (uses b) -> $core/b.c (uses c) -> $core/deep/c.c (uses data) -> $core/a.c"
 }
 
+a_cycle_outside_the_runtime_is_named() {
+    enter_sample_tree
+    add runtime/core/top.c 'int top;'
+    add cuda/a.c 'int b(void); int a(void) { return b(); }'
+    add cuda/import/b.c 'int a(void); int b(void) { return a(); }'
+    find_faults cycles
+    faults_are "a cycle: src/cuda/a.c (uses b) -> src/cuda/import/b.c (uses a) -> src/cuda/a.c"
+}
+
 an_upward_reference_is_caught_at_each_step() {
     enter_sample_tree
     add base/a.c 'extern int b; int a; int *up_a = &b;'
@@ -145,9 +154,9 @@ a_doubled_tag_is_caught() {
     faults_are "the tag twice is defined in src/base/a.h src/plan/c.h"
 }
 
-for test in the_runtime_has_no_cycle references_point_down each_file_of_the_runtime_has_a_header \
+for test in the_library_has_no_cycle references_point_down each_file_of_the_runtime_has_a_header \
     no_struct_tag_is_defined_twice a_cycle_through_a_call_an_address_and_data_is_named \
     an_upward_reference_is_caught_at_each_step a_missing_header_is_caught a_doubled_tag_is_caught \
-    what_may_release_the_lock_is_marked a_missing_mark_is_caught; do
+    a_cycle_outside_the_runtime_is_named what_may_release_the_lock_is_marked a_missing_mark_is_caught; do
     check $test $test
 done

@@ -2,8 +2,6 @@
  * goes to cuGraphExecUpdate. That carries nodes of any type, and the user objects that the new graph holds. */
 #include "cuda/import/calls.h"
 
-#include "base/limits.h"
-#include "cuda/executable.h"
 #include "cuda/foreign.h"
 #include "cuda/import/import.h"
 #include "ir/compare.h"
@@ -32,34 +30,6 @@ static void free_version(struct graph_version *version) {
     *version = (struct graph_version){0};
 }
 
-static bool is_refusal(reel_status status) {
-    return status == REEL_DRIVER_FAILED || status == REEL_UNSUPPORTED;
-}
-
-/* They serve this once without early copies, and the next import tries again. */
-static void decline_unless_idle(struct kernel_set *set, struct foreign_kernel *pending, struct idle_test idle) {
-    bool needs_load = false;
-    for (const struct foreign_kernel *kernel = pending; kernel; kernel = kernel->next_pending)
-        needs_load |= !kernel->own.base.declined;
-    if (!needs_load || !idle.passes || idle.passes(idle.user)) return;
-    rl_kernel_set_forget(set, pending);
-    for (struct foreign_kernel *kernel = pending; kernel; kernel = kernel->next_pending) {
-        if (kernel->own.base.declined) continue;
-        kernel->own.base.declined = "the GPU was busy, and loading its early copy would have waited for all its work";
-        kernel->own.base.remedy = "wrap or capture it while the device is idle";
-    }
-}
-
-/* `status` is that of adding the kernels. None stays pending, since its module may be gone by the next import. */
-static reel_status prepare_pending(struct kernel_set *set, reel_status status, struct idle_test idle) {
-    struct foreign_kernel *pending = rl_kernel_set_take_pending(set);
-    if (status == REEL_OK) status = rl_compile_kernels(set, pending);
-    if (status == REEL_OK) decline_unless_idle(set, pending, idle);
-    if (status == REEL_OK) status = rl_load_kernels(set->gpu, pending);
-    rl_kernel_set_forget(set, pending);
-    return status;
-}
-
 /* ---- Making a version ---- */
 
 static reel_status attach_declarations(const struct import_request *request, const struct import *import) {
@@ -79,7 +49,7 @@ static reel_status improve(struct kernel_set *set, const struct import_request *
                            struct graph_version *version) {
     reel_status status = rl_import_read(set, version->graph, version->import);
     if (status == REEL_OK) status = attach_declarations(request, version->import);
-    TRY(prepare_pending(set, status, request->idle));
+    TRY(rl_prepare_pending(set, status, request->idle));
     return rl_import_improve(version->import, request->planning);
 }
 
@@ -182,7 +152,7 @@ static reel_status renew_as_given(struct foreign *foreign, const struct import_r
 static reel_status renew(struct foreign *foreign, const struct import_request *request, size_t *out_patches) {
     struct graph_version version = {0};
     reel_status status = renew_improved(foreign, request, &version, out_patches);
-    if (is_refusal(status) && version.graph && !request->planning->verifies)
+    if (rl_is_refusal(status) && version.graph && !request->planning->verifies)
         status = renew_as_given(foreign, request, &version, out_patches);
     free_version(&version);
     TRY(status);
@@ -284,47 +254,4 @@ reel_status rl_gpu_draw_graph(void *graph, struct picture picture, char **out_te
     reel_status status = rl_dot(&picture, out_text);
     pthread_mutex_unlock(&foreign->import_lock);
     return status;
-}
-
-/* Only a graph's node tells whether a function is a library's kernel. One that takes no such node counts as none. */
-static reel_status find_handle(CUfunction function, CUkernel *out) {
-    static const unsigned char zeros[MAX_PARAMETER_BYTES];
-    CUDA_KERNEL_NODE_PARAMS parameters = {function, 1, 1, 1, 1, 1, 1, .sharedMemBytes = 0};
-    struct insertion_point entry = {0};
-    TRY(NEW(parameters.kernelParams, MAX_PARAMETER_BYTES));
-    void **arguments = parameters.kernelParams;
-    for (size_t i = 0; i < MAX_PARAMETER_BYTES; i++) arguments[i] = (void *)zeros;
-    reel_status status = CU(GraphCreate, &entry.graph, 0);
-    if (status != REEL_OK) entry.graph = NULL;
-    if (status == REEL_OK) status = rl_add_kernel_node(&entry, &parameters, false);
-    if (status == REEL_OK) status = CU(GraphKernelNodeGetParams, entry.after[0], &parameters);
-    *out = status == REEL_OK ? parameters.kern : NULL;
-    if (entry.graph) (void)rl_cu.GraphDestroy(entry.graph);
-    free((void *)arguments);
-    return is_refusal(status) || status == REEL_INVALID ? REEL_OK : status;
-}
-
-/* Its launches do not declare its module's variables, so only one that has none may be ordered by its code. */
-static reel_status import_kernel(struct gpu *gpu, CUfunction function, struct idle_test idle, struct program **out) {
-    struct kernel_set *set = gpu->program_kernels;
-    struct foreign_kernel *kernel = NULL;
-    CUkernel handle = NULL;
-    TRY(find_handle(function, &handle));
-    pthread_mutex_lock(&set->lock);
-    rl_kernel_set_begin_import(set);
-    reel_status status = prepare_pending(set, rl_kernel_set_add(set, function, handle, &kernel), idle);
-    pthread_mutex_unlock(&set->lock);
-    if (is_refusal(status)) {
-        struct cuda_kernel opaque = {.base.declined = "the driver refused its early copy", .plain = function};
-        return rl_gpu_wrap_kernel(gpu, &opaque, out);
-    }
-    TRY(status);
-    struct cuda_kernel found = kernel->own;
-    if (kernel->variables.count) found.base.code = NULL;
-    found.base.may_keep_wait &= found.base.code != NULL;
-    return rl_gpu_wrap_kernel(gpu, &found, out);
-}
-
-reel_status rl_gpu_import_kernel(struct backend *backend, void *native, struct idle_test idle, struct program **out) {
-    RETURN_IN_CONTEXT((struct gpu *)backend, RELAXED, import_kernel((struct gpu *)backend, native, idle, out));
 }

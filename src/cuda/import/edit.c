@@ -1,8 +1,9 @@
 /* Plans an imported graph, and edits it to match: all its ordinary edges go, its nodes get their new forms, and then
  * the plan's edges come. */
 #include "base/hash.h"
-#include "cuda/executable.h"
 #include "cuda/import/import.h"
+#include "cuda/insertion.h"
+#include "cuda/launch.h"
 #include "plan/given.h"
 
 struct editor {

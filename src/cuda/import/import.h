@@ -76,10 +76,18 @@ struct import {
     struct tuner *tuner; /* or NULL */
 };
 
-/* ---- read.c ---- */
+/* ---- obstacles.c ---- */
 
 /* Says why a graph can be neither cloned nor edited. `out` has no cause if it can. */
 reel_status rl_find_import_obstacle(CUgraph graph, struct obstacle *out);
+
+/* ---- order.c ---- */
+
+/* For one that has only its `graph`. Fills in the nodes' handles and all that follows from the edges. */
+reel_status rl_read_order(struct given_graph *graph);
+
+/* ---- read.c ---- */
+
 /* Adds the graph's kernels to the set. The graph stays the caller's, and must have no obstacle. Free `out` afterwards,
  * also on failure. */
 reel_status rl_import_read(struct kernel_set *set, CUgraph graph, struct import *out);

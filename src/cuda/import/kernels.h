@@ -82,4 +82,10 @@ reel_status rl_load_kernels(struct gpu *gpu, struct foreign_kernel *list);
 /* A module that was unloaded and loaded again may have its old handles, but other addresses. */
 reel_status rl_variables_are_in_place(const struct foreign_kernel *kernel, bool *out);
 
+/* ---- prepare.c ---- */
+
+/* Compiles and loads the pending kernels, if `status`, which is that of adding them, is REEL_OK. In any case none stays
+ * pending, since its module may be gone by the next import. With a zeroed `idle` it waits for the whole GPU. */
+reel_status rl_prepare_pending(struct kernel_set *set, reel_status status, struct idle_test idle);
+
 #endif

@@ -5,8 +5,8 @@
  * one, which is always right. Where the plan still has that edge, and nothing else overlaps the later kernel, it
  * becomes programmatic again. cuBLAS gives most of its kernels such an edge. */
 #include "base/hash.h"
-#include "cuda/executable.h"
 #include "cuda/import/import.h"
+#include "cuda/insertion.h"
 
 /* A kernel that never waits may end before the one that it follows. That shows nowhere if every path from the earlier
  * one led through the later. */

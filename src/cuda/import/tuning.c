@@ -1,6 +1,6 @@
 /* Tunes an imported graph. A rewritten plan is one more edit: of a clone of the graph as its first plan left it. */
-#include "cuda/executable.h"
 #include "cuda/import/import.h"
+#include "cuda/insertion.h"
 
 struct rewritten_graph {
     struct given_graph graph; /* only its size, and its nodes' handles and `came_early_behind` */

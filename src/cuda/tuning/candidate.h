@@ -2,6 +2,7 @@
 #ifndef REEL_CUDA_TUNING_CANDIDATE_H
 #define REEL_CUDA_TUNING_CANDIDATE_H
 
+#include "base/index_set.h"
 #include "cuda/tuning/job.h"
 #include "cuda/tuning/tuner.h"
 

@@ -54,6 +54,10 @@ void rl_tuner_settle(struct tuner *tuner) {
     enter(tuner, PHASE_SETTLED);
 }
 
+void rl_tuner_stop(struct tuner *tuner, const char *why) {
+    tuner->why_stopped = why;
+}
+
 static void wait_again(struct tuner *tuner) {
     tuner->setbacks = rl_count_setback(tuner->setbacks, tuner->launches + 1 - tuner->last_setback);
     tuner->last_setback = tuner->launches;

@@ -1,4 +1,5 @@
-/* What the two halves of the tuner share: tuner.c serves launches and patches, and progress.c moves the search on. */
+/* What the tuner's files share: tuner.c serves launches and patches, progress.c moves the search on, and report.c says
+ * how it stands. */
 #ifndef REEL_CUDA_TUNING_STATE_H
 #define REEL_CUDA_TUNING_STATE_H
 
@@ -41,6 +42,8 @@ struct tuner {
     bool has_news;
 };
 
+/* ---- progress.c ---- */
+
 /* Whether rl_tuner_advance needs the context to be current. */
 bool rl_tuner_needs_driver(const struct tuner *tuner);
 /* Does what is due, before a launch. A failure ends the search, and the best plan stays. Only with REEL_REWRITE is it
@@ -52,5 +55,9 @@ void rl_tuner_set_back(struct tuner *tuner, const struct candidate *candidate);
 void rl_tuner_settle(struct tuner *tuner);
 void rl_tuner_retire(struct tuner *tuner, struct candidate **candidate);
 void rl_tuner_free_retired(struct tuner *tuner);
+
+/* ---- report.c ---- */
+
+void rl_tuner_update_report(struct tuner *tuner, const struct tuned_launch *launch);
 
 #endif

@@ -1,4 +1,4 @@
-/* Serves a graph's patches and launches with whichever plan has its turn, and reports on it. */
+/* Serves a graph's patches and launches with whichever plan has its turn. */
 #include "cuda/tuning/state.h"
 
 reel_status rl_tuner_create(struct gpu *gpu, const struct tuned_calls *calls, void *owner, struct tuner **out) {
@@ -22,63 +22,6 @@ void rl_tuner_destroy(struct tuner *tuner) {
     free(tuner->report.fates.items);
     pthread_mutex_destroy(&tuner->lock);
     free(tuner);
-}
-
-void rl_tuner_stop(struct tuner *tuner, const char *why) {
-    tuner->why_stopped = why;
-}
-
-/* ---- The report ---- */
-
-/* The members are the thread's while it runs. */
-static const char *why_not_rewritten(const struct tuner *tuner, const struct op *op, struct map *named) {
-    const struct cuda_member *member =
-        tuner->job && !tuner->job->is_running ? rl_member_of(&tuner->job->members, op) : NULL;
-    if (!member || !member->base.declined || rl_map_find(named, (uintptr_t)member)) return NULL;
-    return rl_map_put(named, (uintptr_t)member, 0) == REEL_OK ? member->base.declined : NULL;
-}
-
-/* A lack of memory costs only the details. */
-static void list_fates(const struct tuner *tuner, const struct tuned_launch *launch, struct tuning_report *out) {
-    const struct rewriting *rewriting = tuner->best ? &tuner->best->rewriting : NULL;
-    struct map named = {0};
-    if (!tuner->job || RESERVE(out->fates, launch->schedule->plan.count) != REEL_OK) return;
-    out->nodes = rewriting ? rewriting->nodes.count : 0;
-    for (size_t i = 0; i < launch->schedule->plan.count; i++)
-        out->fates.items[out->fates.count++] =
-            (struct op_fate){rewriting ? rewriting->origins[i].node : 0, rewriting ? rl_rewrites_of(rewriting, i) : 0,
-                             why_not_rewritten(tuner, &launch->ops[i], &named)};
-    rl_map_free(&named);
-}
-
-static reel_tuning_state state_of(const struct tuner *tuner) {
-    if (tuner->phase == PHASE_SETTLED) return tuner->retired ? REEL_TUNING_TRYING : REEL_TUNING_SETTLED;
-    bool is_waiting = tuner->phase == PHASE_WAITING && (!tuner->job || tuner->launches < tuner->due);
-    return is_waiting ? REEL_TUNING_WAITING : REEL_TUNING_TRYING;
-}
-
-static void publish(struct tuner *tuner, const struct tuned_launch *launch) {
-    struct tuning_report report = {
-        .tuning = {state_of(tuner), tuner->first_seconds, .best_seconds = tuner->best_seconds}};
-    list_fates(tuner, launch, &report);
-    pthread_mutex_lock(&tuner->lock);
-    free(tuner->report.fates.items);
-    tuner->report = report;
-    pthread_mutex_unlock(&tuner->lock);
-    tuner->has_news = false;
-}
-
-reel_status rl_tuner_report(struct tuner *tuner, bool with_fates, struct tuning_report *out) {
-    reel_status status = REEL_OK;
-    *out = (struct tuning_report){.tuning.state = REEL_TUNING_SETTLED, .why_settled = tuner->why_stopped};
-    if (out->why_settled) return REEL_OK;
-    pthread_mutex_lock(&tuner->lock);
-    out->tuning = tuner->report.tuning;
-    out->nodes = tuner->report.nodes;
-    for (size_t i = 0; with_fates && i < tuner->report.fates.count && status == REEL_OK; i++)
-        status = PUSH(out->fates, tuner->report.fates.items[i]);
-    pthread_mutex_unlock(&tuner->lock);
-    return status;
 }
 
 /* ---- Patches ---- */
@@ -167,6 +110,6 @@ reel_status rl_tuner_launch(struct tuner *tuner, struct tuned_launch *launch, st
     tuner->launches++;
     launch->bytes = bytes_of(tuner);
     launch->has_news = tuner->has_news;
-    if (tuner->has_news) publish(tuner, launch);
+    if (tuner->has_news) rl_tuner_update_report(tuner, launch);
     return status;
 }

@@ -18,17 +18,4 @@ reel_status rl_watch_copy(const struct op_watch *watch, const struct op *ops, st
 void rl_watch_note(struct op_watch *watch, size_t index, const struct op *op);
 void rl_watch_free(struct op_watch *watch);
 
-/* Some of the numbers below a bound, each once. A zeroed one has no room. */
-struct index_set {
-    uint32_t *items;
-    bool *has;
-    size_t count;
-};
-
-reel_status rl_index_set_create(size_t bound, struct index_set *out);
-void rl_index_set_add(struct index_set *set, size_t index);
-/* Takes the latest away. */
-void rl_index_set_pop(struct index_set *set);
-void rl_index_set_free(struct index_set *set);
-
 #endif

@@ -87,14 +87,19 @@ struct rewriting {
 
 /* ---- rewriting.c ---- */
 
-/* Gives the conflicts for an input: those of the first schedule, and the order of its library calls within each lane,
- * since those share a workspace. Free `out` afterwards, also on failure. */
-reel_status rl_find_order_to_keep(const struct op *ops, const struct schedule *first, struct conflicts *out);
 /* It points to the members. Free `out` afterwards, also on failure. */
 reel_status rl_rewrite(const struct rewrite_input *input, const struct recipe *recipe, struct rewriting *out);
 void rl_rewriting_free(struct rewriting *rewriting);
 /* Gives the REWRITE flags of an op. */
 uint32_t rl_rewrites_of(const struct rewriting *rewriting, size_t op);
+
+/* ---- order.c ---- */
+
+/* Gives the conflicts for an input: those of the first schedule, and the order of its library calls within each lane,
+ * since those share a workspace. Free `out` afterwards, also on failure. */
+reel_status rl_find_order_to_keep(const struct op *ops, const struct schedule *first, struct conflicts *out);
+/* Fills in the rewriting's `conflicts` and `given`, once it has its nodes. */
+reel_status rl_order_nodes(const struct rewrite_input *input, struct rewriting *rewriting);
 
 /* ---- stages.c ---- */
 
