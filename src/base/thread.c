@@ -21,7 +21,12 @@ reel_status rl_start_thread(void *(*run)(void *argument), void *argument) {
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *address_in_library);
 
-bool rl_before_exit_handlers(void (*handler)(void *unused)) {
+static void run_handler(void *handler) {
+    ((struct early_exit_handler *)handler)->run();
+}
+
+void rl_add_early_exit_handler(struct early_exit_handler *handler) {
     static char in_this_library;
-    return gettid() == getpid() && __cxa_thread_atexit_impl(handler, NULL, &in_this_library) == 0;
+    if (!handler->is_added && gettid() == getpid())
+        handler->is_added = __cxa_thread_atexit_impl(run_handler, handler, &in_this_library) == 0;
 }

@@ -36,6 +36,27 @@ static inline reel_status rl_list_nodes(CUgraph graph, CUgraphNode **out, size_t
     return *out_count ? CU(GraphGetNodes, graph, *out, out_count) : REEL_OK;
 }
 
+struct listed_edges {
+    CUgraphNode *from, *to;
+    CUgraphEdgeData *data;
+    size_t count;
+};
+
+/* Takes a zeroed `out`. Free it afterwards, also on failure. */
+static inline reel_status rl_list_edges(CUgraph graph, struct listed_edges *out) {
+    TRY(CU(GraphGetEdges, graph, NULL, NULL, NULL, &out->count));
+    TRY(NEW(out->from, out->count));
+    TRY(NEW(out->to, out->count));
+    TRY(NEW(out->data, out->count));
+    return out->count ? CU(GraphGetEdges, graph, out->from, out->to, out->data, &out->count) : REEL_OK;
+}
+
+static inline void rl_listed_edges_free(struct listed_edges *edges) {
+    free(edges->from);
+    free(edges->to);
+    free(edges->data);
+}
+
 static inline CUdeviceptr rl_device_pointer(const void *address) {
     return (uintptr_t)address;
 }

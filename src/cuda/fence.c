@@ -1,6 +1,10 @@
 /* Creating, asking and waiting for fences. */
 #include "cuda/fence.h"
 
+#include "base/clock.h"
+
+#include <sched.h>
+
 static struct cuda_fence *own(struct fence *fence) {
     return (struct cuda_fence *)fence;
 }
@@ -40,6 +44,12 @@ reel_status rl_event_has_passed(CUevent event, bool *out_passed) {
     CUresult result = rl_cu.EventQuery(event);
     *out_passed = result == CUDA_SUCCESS;
     return result == CUDA_ERROR_NOT_READY ? REEL_OK : rl_driver_said("cuEventQuery", result);
+}
+
+reel_status rl_poll_event_until(CUevent event, uint64_t deadline, bool *out_passed) {
+    do TRY(rl_event_has_passed(event, out_passed));
+    while (!*out_passed && rl_now_ns() < deadline && sched_yield() == 0);
+    return REEL_OK;
 }
 
 reel_status rl_fence_poll(struct fence *fence, bool *out_passed) {

@@ -20,5 +20,7 @@ reel_status rl_fence_elapsed(struct fence *start, struct fence *end, double *out
 /* For bare events. The second makes the event if it is NULL. */
 reel_status rl_event_has_passed(CUevent event, bool *out_passed);
 reel_status rl_record_event(CUevent *event, unsigned flags, CUstream stream);
+/* Asks once at least, and then until the event has passed or rl_now_ns() reaches the deadline. */
+reel_status rl_poll_event_until(CUevent event, uint64_t deadline, bool *out_passed);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "base/arguments.h"
 
-enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
+enum { MAX_BLOCK_Z = 64 };
 
 reel_shape reel_cover(size_t items, uint32_t block_threads) {
     size_t blocks = block_threads ? items / block_threads + (items % block_threads != 0) : 1;

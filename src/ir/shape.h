@@ -5,6 +5,13 @@
 #include "base/heap.h"
 #include "ir/op.h"
 
+enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535 };
+
+/* It has blocks, and no more than the driver allows. */
+static inline bool rl_is_valid_grid(const uint32_t grid[3]) {
+    return grid[0] - 1 < MAX_GRID_X && grid[1] - 1 < MAX_GRID_YZ && grid[2] - 1 < MAX_GRID_YZ;
+}
+
 static inline uint64_t rl_extent_size(const uint32_t extent[3]) {
     return (uint64_t)extent[0] * extent[1] * extent[2];
 }

@@ -136,6 +136,10 @@ static inline struct ptx_operand *rl_ptx_operand(const struct ptx_body *body, co
     return &body->operands.items[instruction->operands.first + which];
 }
 
+static inline bool rl_ptx_has_elements(const struct ptx_operand *operand) {
+    return operand->kind >= PTX_ADDRESS && operand->kind <= PTX_LIST;
+}
+
 static inline struct ptx_operand *rl_ptx_element(const struct ptx_body *body, const struct ptx_operand *operand,
                                                  uint32_t which) {
     return &body->operands.items[operand->index + which];

@@ -45,7 +45,6 @@ struct ptx_kernel_facts {
      * a grid's barrier, or a loop that may wait for memory to change. */
     bool may_signal;
     bool has_side_effects; /* as for PTX_SIDE_EFFECT. They do not make it untraced */
-    bool has_own_wait;     /* it has griddepcontrol.wait */
 };
 
 /* A kernel's PTX, which is analysed when it is first needed. Any thread may use it, several at once. */

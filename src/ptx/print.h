@@ -21,7 +21,4 @@ void rl_ptx_print_scope(struct text *out, const struct ptx_body *body, const cha
 /* One of a module's. */
 void rl_ptx_print_variable(struct text *out, const struct ptx_declaration *variable);
 
-/* Parses and prints each function's definition. What stands between them, and a body that is declined, is copied. */
-reel_status rl_ptx_print_module(const struct ptx_outline *outline, char **out);
-
 #endif

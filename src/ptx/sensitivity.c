@@ -12,10 +12,6 @@ struct marking {
     bool (*is_sensitive)(const struct marking *marking, const struct ptx_instruction *instruction);
 };
 
-static bool has_elements(const struct ptx_operand *operand) {
-    return operand->kind >= PTX_ADDRESS && operand->kind <= PTX_LIST;
-}
-
 static bool is_marked(const struct marking *marking, const struct ptx_operand *operand) {
     if (operand->kind == PTX_REGISTER) return marking->is_marked[operand->index];
     return marking->marks_constants && operand->kind == PTX_MODULE_VARIABLE &&
@@ -27,7 +23,7 @@ enum use { READ, WRITTEN };
 static size_t count_in(const struct marking *marking, const struct ptx_operand *operands, size_t count, enum use use) {
     size_t marked = 0;
     for (const struct ptx_operand *operand = operands; operand < operands + count; operand++)
-        if (has_elements(operand))
+        if (rl_ptx_has_elements(operand))
             marked += count_in(marking, rl_ptx_element(marking->body, operand, 0), operand->count, use);
         else
             marked += is_marked(marking, operand) && operand->is_written == (use == WRITTEN);
@@ -43,7 +39,7 @@ static size_t count_marked(const struct marking *marking, const struct ptx_instr
 static bool mark_written(struct marking *marking, const struct ptx_operand *operands, size_t count) {
     bool is_new = false;
     for (const struct ptx_operand *operand = operands; operand < operands + count; operand++) {
-        if (has_elements(operand))
+        if (rl_ptx_has_elements(operand))
             is_new |= mark_written(marking, rl_ptx_element(marking->body, operand, 0), operand->count);
         if (operand->kind != PTX_REGISTER || !operand->is_written) continue;
         is_new |= !marking->is_marked[operand->index];

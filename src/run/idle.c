@@ -3,6 +3,7 @@
 #include "run/idle.h"
 
 #include "base/clock.h"
+#include "cuda/fence.h"
 #include "run/real.h"
 #include "run/settings.h"
 
@@ -23,13 +24,6 @@ __attribute__((constructor)) static void find_record_in_context(void) {
     (void)rl_find_real_function("cuCtxRecordEvent", &record_in_context);
 }
 
-static reel_status wait_for(CUevent event, uint64_t deadline, bool *out_has_passed) {
-    CUresult result;
-    while ((result = rl_cu.EventQuery(event)) == CUDA_ERROR_NOT_READY && rl_now_ns() < deadline) sched_yield();
-    *out_has_passed = result == CUDA_SUCCESS;
-    return result == CUDA_ERROR_NOT_READY ? REEL_OK : rl_driver_said("cuEventQuery", result);
-}
-
 static reel_status record_unless_capturing(CUcontext context, CUevent event, bool *out_is_recorded) {
     pthread_mutex_lock(&lock);
     *out_is_recorded = open_captures == 0;
@@ -42,13 +36,13 @@ static reel_status wait_for_context(CUcontext context, CUevent event, bool *out_
     uint64_t deadline = rl_deadline(rl_run.waits ? LONG_WAIT_NS : SHORT_WAIT_NS);
     do TRY(record_unless_capturing(context, event, out_is_idle));
     while (!*out_is_idle && rl_now_ns() < deadline && sched_yield() == 0);
-    return *out_is_idle ? wait_for(event, MAX(deadline, rl_deadline(SHORT_WAIT_NS)), out_is_idle) : REEL_OK;
+    return *out_is_idle ? rl_poll_event_until(event, MAX(deadline, rl_deadline(SHORT_WAIT_NS)), out_is_idle) : REEL_OK;
 }
 
 reel_status rl_wait_until_idle(CUcontext context, CUevent last_launch, bool *out_is_idle) {
     CUevent event = NULL;
     if (!record_in_context) return FAIL(REEL_UNSUPPORTED, "reel run needs a driver for CUDA 12.5 or later");
-    TRY(wait_for(last_launch, rl_deadline(LONG_WAIT_NS), out_is_idle));
+    TRY(rl_poll_event_until(last_launch, rl_deadline(LONG_WAIT_NS), out_is_idle));
     if (!*out_is_idle) return REEL_OK;
     TRY(CU(EventCreate, &event, CU_EVENT_DISABLE_TIMING));
     reel_status status = wait_for_context(context, event, out_is_idle);

@@ -3,8 +3,6 @@
 #include "ir/shape.h"
 #include "run/follower.h"
 
-enum { MAX_GRID_X = INT32_MAX, MAX_GRID_YZ = 65535 };
-
 static reel_status add_node(struct follower *follower, CUgraphNode handle, struct followed_node **out) {
     CUgraphNode in_clone = NULL, in_reel = NULL;
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
@@ -46,7 +44,7 @@ static bool is_sure_to_be_taken(const struct op *op, const CUDA_KERNEL_NODE_PARA
     rl_read_launch(op->kernel, parameters, &shape);
     if (rl_check_required_shape(op->kernel, &shape) != REEL_OK) return false;
     if (memcmp(shape.block, op->shape.block, sizeof shape.block) != 0 || shape.shared_bytes) return false;
-    return shape.grid[0] - 1 < MAX_GRID_X && shape.grid[1] - 1 < MAX_GRID_YZ && shape.grid[2] - 1 < MAX_GRID_YZ;
+    return rl_is_valid_grid(shape.grid);
 }
 
 /* False if Reel's executable has not taken it. */

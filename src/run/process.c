@@ -18,15 +18,7 @@ static void finish_compiling(void) {
     if (!rl_run.is_forked) rl_guests_finish();
 }
 
-static void before_exit_handlers(void *unused) {
-    (void)unused;
-    finish_compiling();
-}
-
-static void watch_main_thread(void) {
-    static atomic_bool is_watched;
-    if (!is_watched && rl_before_exit_handlers(before_exit_handlers)) is_watched = true;
-}
+static struct early_exit_handler before_exit = {.run = finish_compiling};
 
 static void note_fork(void) {
     rl_run.is_forked = has_started;
@@ -45,11 +37,11 @@ static void start(void) {
 bool rl_run_start(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
-    watch_main_thread();
+    rl_add_early_exit_handler(&before_exit);
     return !rl_run.why_off;
 }
 
 __attribute__((constructor)) static void load(void) {
     if (pthread_atfork(NULL, NULL, note_fork) != 0) rl_run.why_off = "the host has no memory";
-    watch_main_thread();
+    rl_add_early_exit_handler(&before_exit);
 }

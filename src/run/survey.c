@@ -1,30 +1,24 @@
+/* Walks a graph of the driver, and keeps nothing of it. */
 #include "run/survey.h"
 
 #include "base/hash.h"
 #include "run/origins.h"
 
-static reel_status hash_edges(CUgraph graph, uint64_t *hash) {
-    CUgraphNode *ends = NULL;
-    CUgraphEdgeData *data = NULL;
-    size_t count = 0;
-    TRY(CU(GraphGetEdges, graph, NULL, NULL, NULL, &count));
-    if (!count) return REEL_OK;
-    reel_status status = NEW(ends, 2 * count);
-    if (status == REEL_OK) status = NEW(data, count);
-    if (status == REEL_OK) status = CU(GraphGetEdges, graph, ends, ends + count, data, &count);
-    if (status == REEL_OK) *hash = rl_mix_bytes(*hash, ends, 2 * count * sizeof(CUgraphNode));
-    free(ends);
-    free(data);
-    return status;
+static uint64_t mix_nodes(uint64_t hash, const CUgraphNode *nodes, size_t count) {
+    return rl_mix_bytes(hash, nodes, count * sizeof(CUgraphNode));
 }
 
 reel_status rl_hash_topology(CUgraph graph, uint64_t *out) {
+    struct listed_edges edges = {0};
     CUgraphNode *nodes = NULL;
     size_t count = 0;
     reel_status status = rl_list_nodes(graph, &nodes, &count);
-    if (status == REEL_OK) *out = rl_mix_bytes(0, nodes, count * sizeof(CUgraphNode));
+    if (status == REEL_OK) status = rl_list_edges(graph, &edges);
+    if (status == REEL_OK)
+        *out = mix_nodes(mix_nodes(mix_nodes(0, nodes, count), edges.from, edges.count), edges.to, edges.count);
+    rl_listed_edges_free(&edges);
     free(nodes);
-    return status == REEL_OK ? hash_edges(graph, out) : status;
+    return status;
 }
 
 /* ---- Kernels ---- */

@@ -95,7 +95,6 @@ static uint32_t uses_before_wait(const char *body) {
     const struct analysed *kernel = kernel_of("", body);
     struct ptx_footprint footprint = {0};
     uint32_t uses = 0;
-    CHECK(kernel->facts->has_own_wait);
     CHECK_OK(rl_ptx_footprint(kernel->code, &(struct ptx_launch){.pointers = UINT64_MAX}, &footprint));
     for (size_t i = 0; i < footprint.extents.count; i++)
         if (footprint.extents.items[i].use & PTX_BEFORE_WAIT)

@@ -4,6 +4,7 @@
 #include "ptx/ptx.h"
 #include "ptx/print.h"
 #include "ptx/rewrite/group.h"
+#include "support/reprint.h"
 
 static void require(bool condition) {
     if (!condition) abort();
@@ -116,9 +117,9 @@ static void check_body(const struct ptx_outline *outline, const struct ptx_outli
 static void check_printed(const struct ptx_outline *outline) {
     char *first, *second;
     struct ptx_outline again;
-    require(rl_ptx_print_module(outline, &first) == REEL_OK);
+    require(reprint_module(outline, &first) == REEL_OK);
     require(rl_ptx_outline(first, &again) == REEL_OK && !again.declined);
-    require(rl_ptx_print_module(&again, &second) == REEL_OK && strcmp(first, second) == 0);
+    require(reprint_module(&again, &second) == REEL_OK && strcmp(first, second) == 0);
     for (size_t i = 0; i < outline->definitions.count; i++) check_body(outline, &again, outline->definitions.items[i]);
     rl_ptx_outline_free(&again);
     free(first);

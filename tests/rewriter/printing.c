@@ -2,6 +2,7 @@
 #include "toolkit.h"
 
 #include "ptx/print.h"
+#include "support/reprint.h"
 
 #include <elf.h>
 
@@ -50,7 +51,7 @@ static void check_printed(const char *path) {
     struct ptx_module module = read_ptx(read_file(path));
     char *printed;
     check_all_is_known(&module.outline);
-    CHECK_OK(rl_ptx_print_module(&module.outline, &printed));
+    CHECK_OK(reprint_module(&module.outline, &printed));
     CHECK(strcmp(printed, module.outline.text) != 0);
     CHECK_THAT(have_same_code(module.outline.text, printed), "%s changed when it was printed", path);
     free(printed);

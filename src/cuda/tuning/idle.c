@@ -5,8 +5,6 @@
 #include "cuda/fence.h"
 #include "cuda/launch.h"
 
-#include <sched.h>
-
 enum {
     LINGER_NS = 200 * 1000,
     SHORTEST_DRAIN_NS = 5 * 1000 * 1000,
@@ -17,9 +15,7 @@ enum {
 static reel_status drain(CUevent *event, CUstream stream, uint64_t patience_ns, bool *out_is_idle) {
     uint64_t deadline = rl_deadline(patience_ns);
     TRY(rl_record_event(event, 0, stream));
-    do TRY(rl_event_has_passed(*event, out_is_idle));
-    while (!*out_is_idle && rl_now_ns() < deadline && sched_yield() == 0);
-    return REEL_OK;
+    return rl_poll_event_until(*event, deadline, out_is_idle);
 }
 
 /* Each call of the driver that would show other people's kernels either stops launches or breaks captures. So this

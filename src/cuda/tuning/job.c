@@ -12,7 +12,7 @@ static reel_status rewrite(struct tuning_job *job, const struct recipe *recipe) 
     const struct ptx_member **members;
     TRY(NEW(members, job->conflicts.count));
     for (size_t i = 0; i < job->conflicts.count; i++) {
-        const struct cuda_member *member = rl_why_not_rewritten(&ops[i]) ? NULL : rl_member_of(&job->members, &ops[i]);
+        const struct cuda_member *member = rl_may_rewrite(&ops[i]) ? rl_member_of(&job->members, &ops[i]) : NULL;
         if (member && !member->base.declined) members[i] = &member->base;
     }
     struct rewrite_input input = {ops,

@@ -47,7 +47,7 @@ static reel_status read_member(const struct kernel *kernel, struct cuda_member *
 
 reel_status rl_read_members(struct members *members, const struct op *ops, size_t count) {
     for (size_t i = 0; i < count; i = rl_op_after(ops, i)) {
-        if (rl_why_not_rewritten(&ops[i]) || rl_member_of(members, &ops[i])) continue;
+        if (!rl_may_rewrite(&ops[i]) || rl_member_of(members, &ops[i])) continue;
         struct cuda_member *member = rl_allocate(1, sizeof *member + ops[i].kernel->parameter_count * sizeof(uint32_t));
         if (!member) return REEL_OUT_OF_MEMORY;
         reel_status status = read_member(ops[i].kernel, member);

@@ -100,7 +100,7 @@ static reel_status create_job(struct tuner *tuner, const struct tuned_launch *la
 static bool has_kernel_to_rewrite(const struct tuned_launch *launch) {
     size_t count = launch->schedule->plan.count;
     for (size_t i = 0; i < count && count <= MOST_REWRITTEN_OPS; i = rl_op_after(launch->ops, i))
-        if (!rl_why_not_rewritten(&launch->ops[i])) return true;
+        if (rl_may_rewrite(&launch->ops[i])) return true;
     return false;
 }
 

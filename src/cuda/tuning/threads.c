@@ -28,14 +28,9 @@ static void finish_at_exit(void) {
     rl_stop_tuning_threads(NULL);
 }
 
-static void finish_before_exit_handlers(void *unused) {
-    (void)unused;
-    finish_at_exit();
-}
-
 void rl_watch_for_exit(void) {
-    static atomic_bool is_watched;
-    if (!is_watched && rl_before_exit_handlers(finish_before_exit_handlers)) is_watched = true;
+    static struct early_exit_handler handler = {.run = finish_at_exit};
+    rl_add_early_exit_handler(&handler);
 }
 
 static void *run(void *argument) {

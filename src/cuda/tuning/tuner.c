@@ -1,5 +1,6 @@
 /* Serves a graph's patches and launches with whichever plan has its turn. */
 #include "cuda/tuning/state.h"
+#include "ir/shape.h"
 
 reel_status rl_tuner_create(struct gpu *gpu, const struct tuned_calls *calls, void *owner, struct tuner **out) {
     TRY(NEW(*out, 1));
@@ -29,8 +30,7 @@ void rl_tuner_destroy(struct tuner *tuner) {
 /* The driver has taken this launch before, and looks at neither the arguments nor the size of the grid. */
 static bool is_sure_to_be_taken(const struct tuner *tuner, size_t index, const struct op *op) {
     return op->kind == OP_KERNEL && !op->shape.flags && !op->shape.cluster[0] &&
-           !tuner->watch.histories[index].has_changed_form && op->shape.grid[0] - 1 < INT32_MAX &&
-           op->shape.grid[1] - 1 < UINT16_MAX && op->shape.grid[2] - 1 < UINT16_MAX;
+           !tuner->watch.histories[index].has_changed_form && rl_is_valid_grid(op->shape.grid);
 }
 
 /* While a rewritten plan serves, patching the first too would double the cost, so that is put off. */

@@ -103,8 +103,8 @@ reel_status rl_order_nodes(const struct rewrite_input *input, struct rewriting *
 
 /* ---- stages.c ---- */
 
-/* Why an op is not rewritten, whatever its code is, or NULL. */
-const char *rl_why_not_rewritten(const struct op *op);
+/* Looks only at the launch. Its kernel's code may still be declined, when it is read as a member. */
+bool rl_may_rewrite(const struct op *op);
 reel_status rl_choose_stages(const struct rewrite_input *input, struct rewriting *rewriting);
 /* Whether all that is compiled into the stage is true of the op. */
 bool rl_stage_fits(const struct ptx_stage *stage, const struct op *op);

@@ -8,13 +8,10 @@ static bool is_flat(const reel_shape *shape) {
     return shape->grid[1] == 1 && shape->grid[2] == 1;
 }
 
-const char *rl_why_not_rewritten(const struct op *op) {
-    if (op->kind != OP_KERNEL || op->stamp) return "it is not a kernel";
-    if (op->kernel->declined) return op->kernel->declined;
-    if (!op->kernel->code) return "it has no PTX";
-    if (op->shape.flags || op->shape.cluster[0]) return "it is a cooperative, cluster or dependent launch";
-    if (op->flags & OP_MAY_SIGNAL) return "something beside the graph may be watching what it writes";
-    return NULL;
+/* Cooperative, cluster and dependent launches stay as they are, and so does one whose writes something may watch. */
+bool rl_may_rewrite(const struct op *op) {
+    if (op->kind != OP_KERNEL || op->stamp || op->kernel->declined || !op->kernel->code) return false;
+    return !op->shape.flags && !op->shape.cluster[0] && !(op->flags & OP_MAY_SIGNAL);
 }
 
 /* False for a value that is too large to be a count, as a pointer is. */

@@ -129,7 +129,6 @@ reel_status rl_flow_find_facts(const struct flow *flow, struct ptx_kernel_facts 
         rl_flow_trace(flow, UINT64_MAX, derivations);
         find_uses(flow, derivations, derivations + flow->ops.count, out);
         out->may_signal = may_signal(flow, derivations + flow->ops.count, is_loaded);
-        out->has_own_wait = flow->has_wait;
     }
     free(is_loaded);
     free(derivations);

@@ -1,14 +1,15 @@
 /* One function for each kind of op. Each gives false where it knows nothing of the result. */
 #include "ptx/footprint/values.h"
 
-struct form rl_own_symbol(struct evaluation *evaluation, uint32_t op, struct bounds bounds) {
+/* Gives the op's symbol these bounds. */
+static struct form own_symbol(struct evaluation *evaluation, uint32_t op, struct bounds bounds) {
     if (bounds.low == bounds.high && rl_is_bounded(bounds)) return rl_constant_form(bounds.low);
     evaluation->context.symbols[FIRST_OP_SYMBOL + op] = bounds;
     return rl_symbol_form(FIRST_OP_SYMBOL + op);
 }
 
 struct form rl_any_value(struct evaluation *evaluation, uint32_t op) {
-    return rl_own_symbol(evaluation, op, rl_type_bounds(evaluation->flow->ops.items[op].bits, true));
+    return own_symbol(evaluation, op, rl_type_bounds(evaluation->flow->ops.items[op].bits, true));
 }
 
 /* The op that is being evaluated. */
@@ -22,7 +23,7 @@ struct valued {
 };
 
 static bool is_within(const struct valued *at, int64_t low, int64_t high, struct form *out) {
-    *out = rl_own_symbol(at->evaluation, at->index, (struct bounds){low, high});
+    *out = own_symbol(at->evaluation, at->index, (struct bounds){low, high});
     return true;
 }
 
@@ -93,8 +94,7 @@ static bool floor_quotient(const struct valued *at, const struct exact *dividend
         whole.factors[whole.count++] = dividend->form.factors[i] / divisor;
         rest = rl_without_symbol(rest, dividend->form.symbols[i]);
     }
-    struct form part =
-        rl_own_symbol(at->evaluation, at->index, floor_bounds(rl_bounds_of(at->context, &rest), divisor));
+    struct form part = own_symbol(at->evaluation, at->index, floor_bounds(rl_bounds_of(at->context, &rest), divisor));
     if (!rl_add_multiple(&whole, 1, &part, 0, out)) return false;
     rl_constrain_within(at->context, out, floor_bounds(dividend->bounds, divisor));
     return true;
@@ -239,9 +239,9 @@ struct form rl_join_values(struct evaluation *evaluation, uint32_t op, const uin
         rests[i] = rl_add_multiple(i ? b : a, -1, &common, 0, &rest) ? rl_bounds_of(&there, &rest) : NO_BOUNDS;
         wholes[i] = rl_bounds_of(&there, i ? b : a);
     }
-    struct form rest = rl_own_symbol(evaluation, op, rl_hull(rests[0], rests[1]));
+    struct form rest = own_symbol(evaluation, op, rl_hull(rests[0], rests[1]));
     if (!rl_add_multiple(&common, 1, &rest, 0, &joined))
-        return rl_own_symbol(evaluation, op, rl_hull(wholes[0], wholes[1]));
+        return own_symbol(evaluation, op, rl_hull(wholes[0], wholes[1]));
     rl_constrain_within(&evaluation->context, &joined, rl_hull(wholes[0], wholes[1]));
     return joined;
 }

@@ -19,9 +19,7 @@ static inline uint32_t rl_rounds_symbol(const struct flow *flow, uint32_t header
     return FIRST_OP_SYMBOL + (uint32_t)flow->ops.count + header;
 }
 
-/* Gives the op's symbol these bounds. */
-struct form rl_own_symbol(struct evaluation *evaluation, uint32_t op, struct bounds bounds);
-/* The same for any value of the op's width. */
+/* Gives the op's own symbol, which may have any value of the op's width. */
 struct form rl_any_value(struct evaluation *evaluation, uint32_t op);
 /* For any op with a result but a phi. It may add constraints. */
 struct form rl_value_of(struct evaluation *evaluation, uint32_t op);

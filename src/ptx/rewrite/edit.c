@@ -1,15 +1,11 @@
 /* Walking over operands, and writing instructions. */
 #include "ptx/rewrite/edit.h"
 
-static bool has_elements(const struct ptx_operand *operand) {
-    return operand->kind >= PTX_ADDRESS && operand->kind <= PTX_LIST;
-}
-
 bool rl_ptx_next_leaf(struct ptx_cursor *cursor) {
     for (; cursor->operands.count; cursor->operands.first++, cursor->operands.count--, cursor->element = 0) {
         struct ptx_operand *operand = &cursor->body->operands.items[cursor->operands.first];
-        if (cursor->element == (has_elements(operand) ? operand->count : 1)) continue;
-        cursor->leaf = has_elements(operand) ? rl_ptx_element(cursor->body, operand, cursor->element) : operand;
+        if (cursor->element == (rl_ptx_has_elements(operand) ? operand->count : 1)) continue;
+        cursor->leaf = rl_ptx_has_elements(operand) ? rl_ptx_element(cursor->body, operand, cursor->element) : operand;
         cursor->address = operand->kind == PTX_ADDRESS ? operand : NULL;
         cursor->element++;
         return true;
@@ -110,7 +106,7 @@ static struct ptx_range copy_operands(struct ptx_editor *editor, struct ptx_rang
     struct ptx_range to = reserve_operands(editor, from.count);
     for (uint32_t i = 0; i < to.count; i++) {
         struct ptx_operand operand = editor->body->operands.items[from.first + i];
-        if (has_elements(&operand)) {
+        if (rl_ptx_has_elements(&operand)) {
             struct ptx_range elements = copy_operands(editor, (struct ptx_range){operand.index, operand.count});
             operand.index = elements.first;
             operand.count = elements.count;
