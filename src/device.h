@@ -54,20 +54,20 @@ struct build_input {
 
 struct backend;
 
-/* Living with other CUDA code. */
 /* Tells whether the work of the device's streams ends soon, so that loading a module will not wait for long. */
 struct idle_test {
     bool (*passes)(void *user);
     void *user;
 };
 
-/* Each time that a change undoes its work, tuning waits for twice as many launches, so that a graph which keeps
- * changing is not compiled again and again. */
+/* A setback is a change to a graph that undoes the work of tuning. After each, tuning waits for twice as many launches,
+ * so that a graph which keeps changing is not compiled again and again. */
 static inline uint64_t rl_launches_before_tuning(uint32_t setbacks) {
     return (uint64_t)50 << setbacks;
 }
 
-/* For a change after so many launches without one. Before tuning it undoes nothing, and long after it costs little. */
+/* Gives the count after a change that came `launches` after the one before. A change before tuning began undoes
+ * nothing, and one long after it costs so little that the count starts again. */
 static inline uint32_t rl_count_setback(uint32_t setbacks, uint64_t launches) {
     if (launches < rl_launches_before_tuning(setbacks)) return setbacks;
     return launches / 256 > rl_launches_before_tuning(setbacks) ? 0 : MIN(setbacks + 1, 16U);
@@ -81,8 +81,8 @@ struct tuned_launch {
     size_t room;       /* the most bytes that rewritten plans may hold */
     struct idle_test idle;
 
-    size_t bytes;                 /* that they do hold */
-    bool was_rewritten, has_news; /* the second says that the report has changed */
+    size_t bytes; /* that they do hold */
+    bool was_rewritten, report_changed;
     size_t saved_nodes;
     double saved_seconds;
 };
@@ -91,10 +91,11 @@ struct tuned_launch {
 struct tuning_calls {
     /* In the place of `launch`. Now and then it waits up to a second for the queue's work, to load a module. */
     reel_status (*launch)(struct queue *queue, struct executable *executable, struct tuned_launch *launch);
-    /* Any thread may ask at any time. Free the fates afterwards. */
-    reel_status (*report)(struct executable *executable, bool with_fates, struct tuning_report *out);
+    /* Any thread may ask at any time. Free the outcomes afterwards. */
+    reel_status (*report)(struct executable *executable, bool with_outcomes, struct tuning_report *out);
 };
 
+/* Working with other CUDA code. */
 struct native_calls {
     reel_status (*make_current)(struct backend *backend);
     reel_status (*wrap_queue)(struct backend *backend, void *native, struct queue **out);

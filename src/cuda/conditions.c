@@ -74,7 +74,7 @@ static reel_status load_locked(struct gpu *gpu) {
     return status;
 }
 
-static reel_status prepare_site(struct gpu *gpu, struct node_state *state, size_t kernels) {
+static reel_status prepare_state(struct gpu *gpu, struct node_state *state, size_t kernels) {
     pthread_mutex_lock(&gpu->vendor_lock);
     reel_status status = load_locked(gpu);
     pthread_mutex_unlock(&gpu->vendor_lock);
@@ -134,7 +134,7 @@ reel_status rl_add_switch(const struct builder *builder, size_t index, struct in
     size_t end = rl_op_after(ops, index), count = 0;
     for (size_t i = index + 1; i < end; i = rl_op_after(ops, i)) count++;
     size_t kernels = (count + CASES_FOR_A_KERNEL - 1) / CASES_FOR_A_KERNEL;
-    TRY(prepare_site(gpu, state, kernels));
+    TRY(prepare_state(gpu, state, kernels));
     union condition_job *jobs = state->condition;
     for (size_t i = index + 1, number = 0; i < end; i = rl_op_after(ops, i), number++) {
         struct decide_job *job = &jobs[number / CASES_FOR_A_KERNEL].decide;
@@ -169,7 +169,7 @@ reel_status rl_add_while(const struct builder *builder, size_t index, struct ins
     struct repeat_job job = {.selector = loop->selector, .max_rounds = loop->max_rounds};
     struct insertion_point inside = {0};
     void *rounds;
-    TRY(prepare_site(gpu, state, 2));
+    TRY(prepare_state(gpu, state, 2));
     TRY(allocate(builder->executable, sizeof *job.rounds, &rounds));
     TRY(CU(GraphConditionalHandleCreate, &job.handle, entry->graph, gpu->context, 0, 0));
     job.rounds = rounds;

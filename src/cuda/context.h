@@ -18,8 +18,9 @@ struct gpu {
     CUcontext context; /* the primary one */
     int ordinal, compute_capability, multiprocessors, driver_version;
     size_t memory_total;
-    /* It works inside a program that knows nothing of Reel. So it has no memory, holds no reference to the context, and
-     * never gives the driver PTX to load, which would stop that program's launches until it is compiled. */
+    /* It was opened by `reel run`, inside a program that knows nothing of Reel. So it has no memory, holds no reference
+     * to the context, and never gives the driver PTX to load, which would stop that program's launches until it is
+     * compiled. */
     bool is_guest;
     CUstream service_stream;    /* allocates, zeroes and frees, so that none of it waits for the user's work */
     CUmemoryPool pool;          /* NULL where the GPU has none */

@@ -206,15 +206,15 @@ reel_status rl_executable_patch(struct executable *executable, size_t index, con
     return tuner ? rl_tuner_patch(tuner, index, op, node) : patch(own(executable), index, op, node);
 }
 
-struct queue_site {
-    struct launch_site base;
+struct queue_target {
+    struct launch_target base;
     struct cuda_queue *queue;
     struct cuda_executable *first;
 };
 
-static reel_status launch_on_queue(struct launch_site *base, void *built) {
-    const struct queue_site *site = (struct queue_site *)base;
-    return submit(site->queue, built ? built : site->first, LAUNCH);
+static reel_status launch_on_queue(struct launch_target *base, void *built) {
+    const struct queue_target *target = (struct queue_target *)base;
+    return submit(target->queue, built ? built : target->first, LAUNCH);
 }
 
 /* Native work that was captured may be shared by several graphs, so only an imported graph's is tuned. */
@@ -225,20 +225,20 @@ static struct foreign *imported_of(const struct cuda_executable *executable) {
 
 reel_status rl_executable_launch_tuned(struct queue *queue, struct executable *executable,
                                        struct tuned_launch *launch) {
-    struct queue_site site = {
+    struct queue_target target = {
         {((struct cuda_queue *)queue)->stream, launch_on_queue}, (struct cuda_queue *)queue, own(executable)};
-    struct foreign *imported = imported_of(site.first);
-    if (site.first->tuner) return rl_tuner_launch(site.first->tuner, launch, &site.base);
-    if (!imported) return launch_on_queue(&site.base, NULL);
-    TRY(wait_for_room(site.queue, site.first));
-    RETURN_IN_CONTEXT(site.queue->gpu, QUEUES_ONLY, rl_foreign_launch(imported, site.base.stream, launch));
+    struct foreign *imported = imported_of(target.first);
+    if (target.first->tuner) return rl_tuner_launch(target.first->tuner, launch, &target.base);
+    if (!imported) return launch_on_queue(&target.base, NULL);
+    TRY(wait_for_room(target.queue, target.first));
+    RETURN_IN_CONTEXT(target.queue->gpu, QUEUES_ONLY, rl_foreign_launch(imported, target.base.stream, launch));
 }
 
-reel_status rl_executable_report(struct executable *executable, bool with_fates, struct tuning_report *out) {
+reel_status rl_executable_report(struct executable *executable, bool with_outcomes, struct tuning_report *out) {
     struct foreign *imported = imported_of(own(executable));
     *out = (struct tuning_report){.tuning.state = REEL_TUNING_SETTLED};
-    if (own(executable)->tuner) return rl_tuner_report(own(executable)->tuner, with_fates, out);
-    return imported ? rl_foreign_report(imported, with_fates, out) : REEL_OK;
+    if (own(executable)->tuner) return rl_tuner_report(own(executable)->tuner, with_outcomes, out);
+    return imported ? rl_foreign_report(imported, with_outcomes, out) : REEL_OK;
 }
 
 /* ---- Handles ---- */

@@ -15,12 +15,12 @@ struct node_state {
     CUgraphExec exec;         /* of its part */
     ARRAY(CUgraphNode) nodes; /* a library call's line of kernels, or the kernels that decide a conditional */
     /* A hash of what a patch must keep: a cooperative kernel's shape, or a library call's kernels and their clusters,
-     * which the driver would leave as they were without a word. 0 for a library call that cannot be compared. */
+     * which the driver would silently leave as they were. 0 for a library call that cannot be compared. */
     uint64_t signature;
     struct vendor_call call;
     struct workspace workspace;
-    /* A capture can fail another thread's wait, so tuning makes none. The first plan keeps a library call's latest, and
-     * a rewritten one takes that from the `original`, workspace and all. */
+    /* A library call's latest capture. Beginning one can fail another thread's wait, so tuning makes none: a rewritten
+     * plan reuses the capture and the workspace of the same op in the first plan, which is its `original`. */
     CUgraph captured;
     const struct node_state *original;
     void *condition; /* the parameters of those deciding kernels */
@@ -72,7 +72,7 @@ reel_status rl_executable_patch(struct executable *executable, size_t index, con
                                 const struct node *node);
 reel_status rl_executable_launch(struct queue *queue, struct executable *executable);
 reel_status rl_executable_launch_tuned(struct queue *queue, struct executable *executable, struct tuned_launch *launch);
-reel_status rl_executable_report(struct executable *executable, bool with_fates, struct tuning_report *out);
+reel_status rl_executable_report(struct executable *executable, bool with_outcomes, struct tuning_report *out);
 reel_status rl_executable_upload(struct queue *queue, struct executable *executable);
 reel_status rl_executable_destroy(struct executable *executable);
 reel_status rl_executable_get_native(struct executable *executable, void **out_graph, void **out_exec);

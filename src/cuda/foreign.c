@@ -61,29 +61,29 @@ reel_status rl_foreign_destroy(struct foreign *foreign) {
     return of_graph == REEL_OK ? of_exec : of_graph;
 }
 
-struct import_site {
-    struct launch_site base;
+struct import_target {
+    struct launch_target base;
     const struct import *import;
 };
 
-static reel_status launch_import(struct launch_site *site, void *built) {
-    return CU(GraphLaunch, rl_import_exec(((struct import_site *)site)->import, built), site->stream);
+static reel_status launch_import(struct launch_target *target, void *built) {
+    return CU(GraphLaunch, rl_import_exec(((struct import_target *)target)->import, built), target->stream);
 }
 
 static reel_status launch_locked(struct foreign *foreign, CUstream stream, struct tuned_launch *launch) {
     launch->setbacks = foreign->setbacks;
     foreign->launches++;
     return rl_import_launch(foreign->import, launch,
-                            &(struct import_site){{stream, launch_import}, foreign->import}.base);
+                            &(struct import_target){{stream, launch_import}, foreign->import}.base);
 }
 
 reel_status rl_foreign_launch(struct foreign *foreign, CUstream stream, struct tuned_launch *launch) {
     return WITH_FOREIGN(foreign, launch_locked(foreign, stream, launch));
 }
 
-reel_status rl_foreign_report(struct foreign *foreign, bool with_fates, struct tuning_report *out) {
+reel_status rl_foreign_report(struct foreign *foreign, bool with_outcomes, struct tuning_report *out) {
     pthread_mutex_lock(&foreign->import_lock);
-    reel_status status = foreign->import->tuner ? rl_tuner_report(foreign->import->tuner, with_fates, out) : REEL_OK;
+    reel_status status = foreign->import->tuner ? rl_tuner_report(foreign->import->tuner, with_outcomes, out) : REEL_OK;
     pthread_mutex_unlock(&foreign->import_lock);
     return status;
 }

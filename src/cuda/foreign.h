@@ -7,8 +7,7 @@
 
 struct foreign {
     CUgraph graph; /* NULL for an imported one that the driver cannot clone */
-    /* It has a cause if the graph allocates or has conditional nodes, so it cannot be a child and has one executable.
-     */
+    /* Why it cannot be a child graph and has only one executable, as when it allocates. It has no cause otherwise. */
     struct obstacle stands_alone;
     pthread_mutex_t lock; /* several of Reel's graphs may hold it, and the driver's graphs have no lock */
     CUgraphExec exec;     /* for running it alone; made at first need */
@@ -36,7 +35,7 @@ reel_status rl_foreign_destroy(struct foreign *foreign);
 
 /* For one that `is_imported`. They take its locks. */
 reel_status rl_foreign_launch(struct foreign *foreign, CUstream stream, struct tuned_launch *launch);
-reel_status rl_foreign_report(struct foreign *foreign, bool with_fates, struct tuning_report *out);
+reel_status rl_foreign_report(struct foreign *foreign, bool with_outcomes, struct tuning_report *out);
 void rl_foreign_note_export(struct foreign *foreign);
 
 /* Gives a status from `work`, done under the graph's lock. */

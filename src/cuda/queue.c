@@ -130,9 +130,10 @@ static reel_status launch_in_context(const struct cuda_queue *queue, launcher la
     RETURN_IN_CONTEXT(queue->gpu, QUEUES_ONLY, launch(queue->stream, what));
 }
 
-/* A launch goes by its stream's context, whatever the thread's is, and pushing one takes a lock that all threads share.
- * Drivers do not promise that, so a refusal is made up for and remembered. So is a fault, which may be that of the
- * thread's own context. A wrapped stream may be a default one, which has no context of its own. */
+/* The driver launches in the stream's context, whatever the thread's is, and pushing a context takes a lock that all
+ * threads share. So this first tries without one. Drivers do not promise that it works, so after a refusal it launches
+ * again in the context, and does so from then on. It does the same after a fault, which may be that of the thread's own
+ * context. A wrapped stream may be a default one, which has no context of its own. */
 reel_status rl_gpu_launch(struct cuda_queue *queue, launcher launch, const void *what) {
     if (queue->wrapped || queue->needs_context) return launch_in_context(queue, launch, what);
     reel_status status = launch(queue->stream, what);

@@ -78,7 +78,7 @@ static UNLOCKS reel_status print(struct graph *graph, plan_printer printer, char
     if (status == REEL_OK) status = UNLOCKED(device, rl_schedule(copy.ops.items, copy.ops.count, &planning, &schedule));
     if (status == REEL_OK) status = rl_replay_report(&graph->replay, true, &tuning);
     if (status == REEL_OK) status = printer(graph, copy.ops.items, &schedule, &tuning, out_text);
-    free(tuning.fates.items);
+    free(tuning.outcomes.items);
     rl_schedule_free(&schedule);
     rl_recording_free(&copy);
     return status;

@@ -99,9 +99,9 @@ static void add_ops(struct table *table, size_t begin, size_t end, int depth) {
         rl_text_escape(text, SYNTAX_PLAIN, rl_op_title(op));
         rl_text_print(text, "  ");
         rl_op_add_shape(text, op);
-        if (i < table->tuning.fates.count && table->tuning.fates.items[i].rewrites) {
+        if (i < table->tuning.outcomes.count && table->tuning.outcomes.items[i].rewrites) {
             rl_text_print(text, "  in a replay: ");
-            rl_print_fate(&table->tuning.fates.items[i], text);
+            rl_print_outcome(&table->tuning.outcomes.items[i], text);
         }
         rl_text_print(text, "\n");
         add_ops(table, i + 1, rl_op_after(table->ops, i), depth + 1);
@@ -185,7 +185,7 @@ reel_status rl_profile_table(const char *title, const struct replay *replay, con
                           .timings = timings};
     reel_status status = rl_replay_report(replay, true, &table.tuning);
     if (status == REEL_OK) status = lay_out(&table, title, out_text);
-    free(table.tuning.fates.items);
+    free(table.tuning.outcomes.items);
     free(table.rows);
     free(table.groups);
     return status;

@@ -96,7 +96,7 @@ static void draw_stamp(struct drawing *drawing, size_t index) {
 }
 
 static bool is_rewritten(const struct picture *picture) {
-    return picture->tuning && picture->tuning->nodes && picture->tuning->fates.count == picture->plan->count;
+    return picture->tuning && picture->tuning->nodes && picture->tuning->outcomes.count == picture->plan->count;
 }
 
 static void draw_node(struct drawing *drawing, size_t index) {
@@ -117,9 +117,9 @@ static void draw_node(struct drawing *drawing, size_t index) {
         rl_text_print(text, "\\nnot early: ");
         rl_text_escape(text, SYNTAX_DOT, node->late);
     }
-    if (is_rewritten(picture) && picture->tuning->fates.items[index].rewrites) {
+    if (is_rewritten(picture) && picture->tuning->outcomes.items[index].rewrites) {
         rl_text_print(text, "\\nnow ");
-        rl_print_fate(&picture->tuning->fates.items[index], text);
+        rl_print_outcome(&picture->tuning->outcomes.items[index], text);
     }
     rl_text_print(text, "\"];\n");
 }

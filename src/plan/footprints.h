@@ -1,6 +1,6 @@
 /* The first pass: it gives each op the ranges that the later passes go by. A declaration is never narrowed. The range
- * of a reel_auto shrinks to the kernel's footprint, and under REEL_PLAN_INFER a raw launch gets ranges for its barrier.
- */
+ * of a reel_auto shrinks to the kernel's footprint. Under REEL_PLAN_INFER a raw launch, which would else be a barrier,
+ * gets ranges too. */
 #ifndef REEL_PLAN_FOOTPRINTS_H
 #define REEL_PLAN_FOOTPRINTS_H
 

@@ -1,4 +1,5 @@
-/* A follower's beginning, its versions, and its ways back to the program's executable. */
+/* Begins and ends a follower, keeps its clone in step with updates, and hands launches back to the program's
+ * executable. A version is the graph as it stands from one update to the next. */
 #include "run/follower.h"
 
 #include "cuda/launch.h"
@@ -32,8 +33,8 @@ static void exchange_mode(CUstreamCaptureMode *mode) {
 
 /* ---- Going back ---- */
 
-static reel_status pay_node(const struct follower *follower, const struct followed_node *node) {
-    const struct op *op = rl_import_op(&follower->reel.import, node->imported);
+static reel_status apply_patch(const struct follower *follower, const struct followed_node *node) {
+    const struct op *op = rl_import_op(&follower->served.import, node->imported);
     struct kernel_launch launch;
     TRY(rl_launch_describe(op, NULL, &launch));
     reel_status status = CU(GraphExecKernelNodeSetParams, follower->exec, node->in_source, &launch.parameters);
@@ -41,33 +42,34 @@ static reel_status pay_node(const struct follower *follower, const struct follow
     return rl_launch_finish(&launch, op, status);
 }
 
-static reel_status pay_in_context(const struct follower *follower, const struct followed_node *node) {
-    RETURN_IN_CONTEXT(follower->reel.import.allocations.gpu, QUEUES_ONLY, pay_node(follower, node));
+static reel_status apply_in_context(const struct follower *follower, const struct followed_node *node) {
+    RETURN_IN_CONTEXT(follower->served.import.allocations.gpu, QUEUES_ONLY, apply_patch(follower, node));
 }
 
-void rl_follower_pay(struct follower *follower) {
+void rl_follower_apply_deferred(struct follower *follower) {
     for (size_t i = 0; i < follower->nodes.count; i++) {
         struct followed_node *node = rl_followed_node_at(follower, i);
-        reel_status status = node->is_owed ? pay_in_context(follower, node) : REEL_OK;
+        reel_status status = node->has_deferred_patch ? apply_in_context(follower, node) : REEL_OK;
         if (status != REEL_OK)
-            follower->unpaid = status == REEL_OUT_OF_MEMORY ? CUDA_ERROR_OUT_OF_MEMORY : rl_driver_last_failure();
-        node->is_owed = false;
+            follower->deferred_error =
+                status == REEL_OUT_OF_MEMORY ? CUDA_ERROR_OUT_OF_MEMORY : rl_driver_last_failure();
+        node->has_deferred_patch = false;
     }
 }
 
 static void drop_served_graph(struct follower *follower) {
-    struct served_graph *reel = &follower->reel;
-    if (reel->exec) RELAXED_DO((void)rl_cu.GraphExecDestroy(reel->exec));
-    if (reel->graph) RELAXED_DO((void)rl_cu.GraphDestroy(reel->graph));
-    if (reel->import.tuner) RELAXED_DO(rl_tuner_destroy(reel->import.tuner));
-    reel->import.tuner = NULL;
-    rl_import_free(&reel->import);
-    *reel = (struct served_graph){0};
+    struct served_graph *served = &follower->served;
+    if (served->exec) RELAXED_DO((void)rl_cu.GraphExecDestroy(served->exec));
+    if (served->graph) RELAXED_DO((void)rl_cu.GraphDestroy(served->graph));
+    if (served->import.tuner) RELAXED_DO(rl_tuner_destroy(served->import.tuner));
+    served->import.tuner = NULL;
+    rl_import_free(&served->import);
+    *served = (struct served_graph){0};
 }
 
 void rl_follower_hand_back(struct follower *follower) {
-    rl_follower_pay(follower);
-    if (follower->reel.exec) {
+    rl_follower_apply_deferred(follower);
+    if (follower->served.exec) {
         follower->must_wait |= follower->last_was_served;
         follower->last_was_served = false;
         follower->launches_unserved = 0;
@@ -174,7 +176,7 @@ void rl_follower_note_update(struct follower *follower, CUgraph graph, bool is_s
     bool is_worth_it =
         follower->report.updates++ < FREE_UPDATES || follower->launches_since_update >= LAUNCHES_WORTH_A_CLONE;
     follower->launches_since_update = 0;
-    follower->unpaid = CUDA_SUCCESS;
+    follower->deferred_error = CUDA_SUCCESS;
     if (has_disabled_node(follower)) rl_follower_stop(follower, "it was updated while one of its nodes was disabled");
     if (follower->has_stopped) return;
     drop_version(follower);

@@ -1,9 +1,14 @@
-/* A follower stands beside one executable of the program's, which the program keeps as its handle.
+/* A follower is Reel's state for one executable of the program's, which the program keeps as its handle. It knows
+ * three forms of the graph:
  *
- * At first that executable serves, and every change goes to it and to a clone of its graph. Once the graph has been
- * launched often and its kernels are compiled and loaded, Reel imports the clone, and its own executable serves.
- * Patches of kernels then go to Reel's alone, and are owed to the other two. Whenever Reel cannot keep up, it pays what
- * it owes, and the program's executable serves again: until the next import, or for good.
+ *     exec      the program's own executable
+ *     clone     a copy of its graph, which gets the same changes, so that Reel can import it at any time
+ *     served    Reel's import of the clone, and the executable that was made from that
+ *
+ * The executable that gets the launches is said to serve. At first that is the program's. Once the graph has been
+ * launched often and its kernels are compiled and loaded, Reel's serves. A patch of a kernel then goes to Reel's alone,
+ * and is deferred for the other two. When Reel cannot follow a change, it applies the deferred patches, and the
+ * program's executable serves again: until the next import, or for good.
  *
  * The caller holds the follower's lock. */
 #ifndef REEL_RUN_FOLLOWER_H
@@ -16,7 +21,7 @@ struct followed_node {
     CUgraphNode in_source, in_clone;
     const struct given_node *imported; /* while Reel serves */
     enum leeway leeway;
-    bool is_owed, is_disabled;
+    bool has_deferred_patch, is_disabled;
 };
 
 struct served_graph {
@@ -24,7 +29,7 @@ struct served_graph {
     CUgraph graph;
     CUgraphExec exec; /* NULL unless Reel serves */
     uint64_t frees_seen;
-    CUgraphExec last_exec; /* that or a rewritten plan's */
+    CUgraphExec last_exec; /* of the latest launch: `exec`, or a rewritten plan's */
 };
 
 struct follower_report {
@@ -47,11 +52,11 @@ struct follower {
     bool has_clusters;        /* these two are of the source, as it was instantiated */
     uint64_t source_topology; /* a hash */
 
-    CUgraph clone;         /* as the program's executable stands, but for what is owed. NULL while none is kept */
+    CUgraph clone;         /* as the program's executable stands, but for deferred patches; or NULL */
     bool has_source_nodes; /* it was made from the source, so the program's nodes can be found in it */
     struct map nodes;      /* by their handles in the source */
-    struct served_graph reel;
-    CUresult unpaid; /* why an owed patch could not be made. The executable is then wrong, and its launches fail */
+    struct served_graph served;
+    CUresult deferred_error; /* why a deferred patch failed. The executable is then wrong, and its launches fail */
 
     CUevent last_launch; /* recorded behind each launch while there is a clone, for the other executable to wait for */
     bool is_last_recorded, last_was_served, must_wait;
@@ -69,9 +74,10 @@ void rl_follower_begin(struct follower *follower);
 void rl_follower_explain(struct follower *follower, const char *why);
 /* The program's executable serves from now on, and the report gives the reason. */
 void rl_follower_stop(struct follower *follower, const char *why);
-/* It serves until the next import. */
+/* The program's executable serves until the next import. */
 void rl_follower_hand_back(struct follower *follower);
-void rl_follower_pay(struct follower *follower);
+/* Gives the program's executable and the clone the patches that only Reel's executable has had. */
+void rl_follower_apply_deferred(struct follower *follower);
 /* Stops, and destroys what belongs to the context. With `waits`, no launch of Reel's executable is left running. */
 void rl_follower_end(struct follower *follower, bool waits);
 /* Before a CUmodule or CUlibrary goes. */

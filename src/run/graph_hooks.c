@@ -37,26 +37,26 @@ CUresult cuGraphInstantiateWithParams_ptsz(CUgraphExec *out, CUgraph graph, CUDA
 CUresult cuGraphExecDestroy(CUgraphExec exec) {
     struct follower *follower = rl_follower_enter(exec);
     if (follower) {
-        for (size_t i = 0; i < follower->nodes.count; i++) rl_followed_node_at(follower, i)->is_owed = false;
+        for (size_t i = 0; i < follower->nodes.count; i++) rl_followed_node_at(follower, i)->has_deferred_patch = false;
         rl_follower_end(follower, false);
         rl_follower_remove(follower);
     }
     return rl_real.cuGraphExecDestroy(exec);
 }
 
-/* An owed patch names its node in the source graph, so it is paid while that node is there. */
-static void pay(struct follower *follower, void *unused) {
+/* A deferred patch names its node in the source graph, so it is applied while that node is still there. */
+static void apply_deferred(struct follower *follower, void *unused) {
     (void)unused;
-    rl_follower_pay(follower);
+    rl_follower_apply_deferred(follower);
 }
 
-static void pay_and_forget_source(struct follower *follower, void *unused) {
-    pay(follower, unused);
+static void apply_and_forget_source(struct follower *follower, void *unused) {
+    apply_deferred(follower, unused);
     follower->has_source_nodes = false;
 }
 
 CUresult cuGraphDestroy(CUgraph graph) {
-    if (graph) rl_for_each_follower(graph, pay_and_forget_source, NULL);
+    if (graph) rl_for_each_follower(graph, apply_and_forget_source, NULL);
     return rl_real.cuGraphDestroy(graph);
 }
 
@@ -93,7 +93,7 @@ CUresult cuGraphLaunch_ptsz(CUgraphExec exec, CUstream stream) {
 /* A refused update leaves the executable as it was, and so it must have its patches. */
 static struct follower *begin_update(CUgraphExec exec) {
     struct follower *follower = rl_follower_enter(exec);
-    if (follower) rl_follower_pay(follower);
+    if (follower) rl_follower_apply_deferred(follower);
     return follower;
 }
 

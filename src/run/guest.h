@@ -1,4 +1,5 @@
-/* Reel's state on one GPU of the program's, and the thread that compiles kernels for it. */
+/* A guest is Reel's state on one GPU inside a program that knows nothing of it: the kernels that it has met there,
+ * and the thread that compiles them. */
 #ifndef REEL_RUN_GUEST_H
 #define REEL_RUN_GUEST_H
 

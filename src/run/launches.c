@@ -20,8 +20,8 @@ static reel_status find_followed_nodes(const struct follower *follower) {
     for (size_t i = 0; i < follower->nodes.count; i++) {
         struct followed_node *node = rl_followed_node_at(follower, i);
         CUgraphNode handle = NULL;
-        TRY(CU(GraphNodeFindInClone, &handle, node->in_clone, follower->reel.graph));
-        struct given_node *imported = rl_import_find(&follower->reel.import, handle);
+        TRY(CU(GraphNodeFindInClone, &handle, node->in_clone, follower->served.graph));
+        struct given_node *imported = rl_import_find(&follower->served.import, handle);
         if (!imported) return FAIL(REEL_DRIVER_FAILED, "the driver's clone of the graph lacks a node");
         imported->leeway = node->leeway;
         node->imported = imported;
@@ -32,7 +32,7 @@ static reel_status find_followed_nodes(const struct follower *follower) {
 static reel_status check_gain(struct follower *follower) {
     struct explanation explanation = {0};
     struct text text = {0};
-    rl_import_explain(&follower->reel.import, &explanation);
+    rl_import_explain(&follower->served.import, &explanation);
     if (rl_run.reports) {
         rl_explanation_print(&explanation, "  ", &text);
         free(follower->report.explanation);
@@ -44,25 +44,25 @@ static reel_status check_gain(struct follower *follower) {
 }
 
 static reel_status improve(struct follower *follower) {
-    struct served_graph *reel = &follower->reel;
-    const struct traits *traits = &reel->import.allocations.gpu->backend.traits;
+    struct served_graph *served = &follower->served;
+    const struct traits *traits = &served->import.allocations.gpu->backend.traits;
     CUgraphExec exec = NULL;
     uint32_t switches = 0;
     bool has_disabled_node = false;
     TRY(rl_read_plan_switches(&switches));
     TRY(find_followed_nodes(follower));
-    reel->frees_seen = rl_frees_so_far();
-    TRY(rl_import_improve(&reel->import, &(struct planning){traits, .policy = rl_default_policy(traits, switches)}));
+    served->frees_seen = rl_frees_so_far();
+    TRY(rl_import_improve(&served->import, &(struct planning){traits, .policy = rl_default_policy(traits, switches)}));
     TRY(check_gain(follower));
-    TRY(CU(GraphInstantiateWithFlags, &exec, reel->graph, follower->flags));
-    reel->exec = reel->import.exec = exec;
-    reel->import.flags = follower->flags;
+    TRY(CU(GraphInstantiateWithFlags, &exec, served->graph, follower->flags));
+    served->exec = served->import.exec = exec;
+    served->import.flags = follower->flags;
     for (size_t i = 0; i < follower->nodes.count; i++) {
         const struct followed_node *node = rl_followed_node_at(follower, i);
         if (node->is_disabled) TRY(CU(GraphNodeSetEnabled, exec, node->imported->handle, 0));
         has_disabled_node |= node->is_disabled;
     }
-    if (!has_disabled_node) TRY(rl_import_begin_tuning(&reel->import));
+    if (!has_disabled_node) TRY(rl_import_begin_tuning(&served->import));
     follower->must_wait = follower->report.launches > 0;
     follower->imports++;
     return REEL_OK;
@@ -72,8 +72,8 @@ static reel_status import_if_ready(struct follower *follower) {
     CUgraph graph = NULL;
     bool is_ready = false;
     TRY(CU(GraphClone, &graph, follower->clone));
-    follower->reel.graph = graph;
-    TRY(rl_guest_read(follower->device, graph, &follower->reel.import, &is_ready));
+    follower->served.graph = graph;
+    TRY(rl_guest_read(follower->device, graph, &follower->served.import, &is_ready));
     if (is_ready) return improve(follower);
     rl_follower_hand_back(follower);
     return REEL_OK;
@@ -117,9 +117,10 @@ static reel_status advance_in_context(struct follower *follower) {
 }
 
 static reel_status advance(struct follower *follower) {
-    struct served_graph *reel = &follower->reel;
-    if (reel->exec && rl_has_freed_any(&reel->import.allocations, &reel->frees_seen)) rl_follower_hand_back(follower);
-    if (reel->exec || !(is_due_to_compile(follower) || is_due_to_import(follower))) return REEL_OK;
+    struct served_graph *served = &follower->served;
+    if (served->exec && rl_has_freed_any(&served->import.allocations, &served->frees_seen))
+        rl_follower_hand_back(follower);
+    if (served->exec || !(is_due_to_compile(follower) || is_due_to_import(follower))) return REEL_OK;
     RETURN_IN_CONTEXT(&(struct gpu){.context = follower->context}, RELAXED, advance_in_context(follower));
 }
 
@@ -131,18 +132,18 @@ static CUresult launch_exec(struct follower *follower, CUgraphExec exec, CUstrea
     return result == CUDA_SUCCESS ? rl_real.cuGraphLaunch(exec, stream) : result;
 }
 
-struct follower_site {
-    struct launch_site base;
+struct follower_target {
+    struct launch_target base;
     struct follower *follower;
 };
 
-static reel_status launch_plan(struct launch_site *site, void *built) {
-    struct follower *follower = ((struct follower_site *)site)->follower;
-    struct served_graph *reel = &follower->reel;
-    CUgraphExec exec = rl_import_exec(&reel->import, built);
-    follower->must_wait |= reel->last_exec && reel->last_exec != exec;
-    reel->last_exec = exec;
-    return rl_driver_said("cuGraphLaunch", launch_exec(follower, exec, site->stream));
+static reel_status launch_plan(struct launch_target *target, void *built) {
+    struct follower *follower = ((struct follower_target *)target)->follower;
+    struct served_graph *served = &follower->served;
+    CUgraphExec exec = rl_import_exec(&served->import, built);
+    follower->must_wait |= served->last_exec && served->last_exec != exec;
+    served->last_exec = exec;
+    return rl_driver_said("cuGraphLaunch", launch_exec(follower, exec, target->stream));
 }
 
 static bool is_idle(void *user) {
@@ -155,8 +156,8 @@ static bool is_idle(void *user) {
 static void note_tuning(struct follower *follower) {
     struct tuning_report report;
     struct text text = {0};
-    if (rl_tuner_report(follower->reel.import.tuner, true, &report) == REEL_OK) rl_print_tuning(&report, "  ", &text);
-    free(report.fates.items);
+    if (rl_tuner_report(follower->served.import.tuner, true, &report) == REEL_OK) rl_print_tuning(&report, "  ", &text);
+    free(report.outcomes.items);
     free(follower->report.tuning);
     (void)rl_text_finish(&text, &follower->report.tuning);
 }
@@ -164,20 +165,20 @@ static void note_tuning(struct follower *follower) {
 static reel_status serve(struct follower *follower, CUstream stream) {
     struct tuned_launch launch = {
         .setbacks = MIN(follower->imports - 1, (unsigned)MOST_DOUBLINGS), SIZE_MAX, {is_idle, follower}};
-    TRY(rl_import_launch(&follower->reel.import, &launch,
-                         &(struct follower_site){{stream, launch_plan}, follower}.base));
-    if (launch.has_news && rl_run.reports) note_tuning(follower);
+    TRY(rl_import_launch(&follower->served.import, &launch,
+                         &(struct follower_target){{stream, launch_plan}, follower}.base));
+    if (launch.report_changed && rl_run.reports) note_tuning(follower);
     return REEL_OK;
 }
 
 static CUresult launch_in_turn(struct follower *follower, CUstream stream) {
-    if (follower->reel.exec && (follower->unpaid || serve(follower, stream) != REEL_OK))
-        rl_follower_stop(follower, follower->unpaid ? "the driver refused a patch" : rl_cause());
-    CUresult result = follower->unpaid;
-    if (result == CUDA_SUCCESS && !follower->reel.exec) result = launch_exec(follower, follower->exec, stream);
+    if (follower->served.exec && (follower->deferred_error || serve(follower, stream) != REEL_OK))
+        rl_follower_stop(follower, follower->deferred_error ? "the driver refused a patch" : rl_cause());
+    CUresult result = follower->deferred_error;
+    if (result == CUDA_SUCCESS && !follower->served.exec) result = launch_exec(follower, follower->exec, stream);
     if (result != CUDA_SUCCESS) return result;
     follower->must_wait = false;
-    follower->last_was_served = follower->reel.exec != NULL;
+    follower->last_was_served = follower->served.exec != NULL;
     follower->launches_unserved += !follower->last_was_served;
     follower->launches_since_update++;
     follower->report.launches++;
@@ -205,7 +206,7 @@ CUresult rl_follower_launch(struct follower *follower, CUstream stream) {
     if (follower->has_stopped && !*follower->report.why_not_served)
         rl_follower_explain(follower, "the program released or reset its context");
     if ((follower->clone || follower->must_wait) && is_capturing(stream)) {
-        rl_follower_pay(follower);
+        rl_follower_apply_deferred(follower);
         return rl_real.cuGraphLaunch(follower->exec, stream);
     }
     if (follower->clone && (check_stream(follower, stream) != REEL_OK || advance(follower) != REEL_OK))

@@ -4,7 +4,7 @@
 #include "run/follower.h"
 
 static reel_status add_node(struct follower *follower, CUgraphNode handle, struct followed_node **out) {
-    CUgraphNode in_clone = NULL, in_reel = NULL;
+    CUgraphNode in_clone = NULL, in_served = NULL;
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     if (!follower->clone || !follower->has_source_nodes)
         return FAIL(REEL_UNSUPPORTED,
@@ -18,9 +18,9 @@ static reel_status add_node(struct follower *follower, CUgraphNode handle, struc
     /* The import may have removed such a node, and the driver must not be asked for it then. */
     bool may_be_gone =
         type == CU_GRAPH_NODE_TYPE_MEMCPY || type == CU_GRAPH_NODE_TYPE_MEMSET || type == CU_GRAPH_NODE_TYPE_EMPTY;
-    if (follower->reel.exec && !may_be_gone &&
-        rl_cu.GraphNodeFindInClone(&in_reel, in_clone, follower->reel.graph) == CUDA_SUCCESS)
-        (*out)->imported = rl_import_find(&follower->reel.import, in_reel);
+    if (follower->served.exec && !may_be_gone &&
+        rl_cu.GraphNodeFindInClone(&in_served, in_clone, follower->served.graph) == CUDA_SUCCESS)
+        (*out)->imported = rl_import_find(&follower->served.import, in_served);
     return rl_map_put(&follower->nodes, (uintptr_t)handle, (uintptr_t)*out);
 }
 
@@ -30,15 +30,16 @@ static reel_status find_node(struct follower *follower, CUgraphNode handle, stru
 }
 
 static bool is_served_as_given(const struct follower *follower, const struct followed_node *node) {
-    return follower->reel.exec && node->imported &&
-           rl_import_op(&follower->reel.import, node->imported)->kind == OP_NATIVE;
+    return follower->served.exec && node->imported &&
+           rl_import_op(&follower->served.import, node->imported)->kind == OP_NATIVE;
 }
 
 /* ---- Kernels that Reel serves ---- */
 
-/* The driver has taken this block for the kernel before. The program may lower the kernel's limit of dynamic shared
- * memory at any time, so a patch with any must reach the driver now. */
-static bool is_sure_to_be_taken(const struct op *op, const CUDA_KERNEL_NODE_PARAMS *parameters) {
+/* A deferred patch cannot fail the program's call, so the driver must be sure to accept it. It has accepted this block
+ * for the kernel before. The program may lower the kernel's limit of dynamic shared memory at any time, so a patch with
+ * any must reach the driver now. */
+static bool is_known_valid(const struct op *op, const CUDA_KERNEL_NODE_PARAMS *parameters) {
     reel_shape shape = op->shape;
     if (op->kind != OP_KERNEL) return false;
     rl_read_launch(op->kernel, parameters, &shape);
@@ -52,19 +53,19 @@ static bool patch_served_kernel(struct follower *follower, const struct followed
                                 const CUDA_KERNEL_NODE_PARAMS *parameters, enum leeway *out_needed) {
     *out_needed = LEEWAY_ALL;
     return node->imported &&
-           rl_import_patch(&follower->reel.import, node->imported, parameters, out_needed) == REEL_OK &&
+           rl_import_patch(&follower->served.import, node->imported, parameters, out_needed) == REEL_OK &&
            *out_needed <= node->imported->leeway && !is_served_as_given(follower, node);
 }
 
 bool rl_follower_defer_patch(struct follower *follower, CUgraphNode handle, const CUgraphNodeParams *parameters) {
     struct followed_node *node;
     enum leeway needed;
-    if (!follower->reel.exec || parameters->type != CU_GRAPH_NODE_TYPE_KERNEL || !handle) return false;
+    if (!follower->served.exec || parameters->type != CU_GRAPH_NODE_TYPE_KERNEL || !handle) return false;
     if (find_node(follower, handle, &node) != REEL_OK || !node->imported) return false;
-    if (!is_sure_to_be_taken(rl_import_op(&follower->reel.import, node->imported), &parameters->kernel)) return false;
+    if (!is_known_valid(rl_import_op(&follower->served.import, node->imported), &parameters->kernel)) return false;
     if (!patch_served_kernel(follower, node, &parameters->kernel, &needed)) return false;
     follower->report.patches++;
-    return node->is_owed = true;
+    return node->has_deferred_patch = true;
 }
 
 /* ---- Changes that the program's executable has taken ---- */
@@ -96,7 +97,7 @@ static reel_status find_leeway(const struct follower *follower, const struct fol
 
 /* Such a change goes straight to the first plan's executable. */
 static void stop_tuning(struct follower *follower) {
-    struct tuner *tuner = follower->reel.import.tuner;
+    struct tuner *tuner = follower->served.import.tuner;
     if (tuner) rl_tuner_stop(tuner, "the program changes or disables nodes that Reel leaves as they were given");
 }
 
@@ -110,7 +111,7 @@ static bool replaces_planned_function(const struct follower *follower, const str
 static bool pass_on(struct follower *follower, const struct given_node *node, CUgraphNodeParams *parameters) {
     stop_tuning(follower);
     return !replaces_planned_function(follower, node, parameters) &&
-           rl_cu.GraphExecNodeSetParams(follower->reel.exec, node->handle, parameters) == CUDA_SUCCESS;
+           rl_cu.GraphExecNodeSetParams(follower->served.exec, node->handle, parameters) == CUDA_SUCCESS;
 }
 
 static reel_status note_patch(struct follower *follower, CUgraphNode handle, CUgraphNodeParams *parameters) {
@@ -118,10 +119,10 @@ static reel_status note_patch(struct follower *follower, CUgraphNode handle, CUg
     enum leeway needed = LEEWAY_ALL;
     bool is_kernel = parameters->type == CU_GRAPH_NODE_TYPE_KERNEL, is_taken = false;
     TRY(find_node(follower, handle, &node));
-    node->is_owed = false;
+    node->has_deferred_patch = false;
     if (is_served_as_given(follower, node))
         is_taken = pass_on(follower, node->imported, parameters);
-    else if (is_kernel && follower->reel.exec)
+    else if (is_kernel && follower->served.exec)
         is_taken = patch_served_kernel(follower, node, &parameters->kernel, &needed);
     else if (is_kernel)
         TRY(find_leeway(follower, node, &parameters->kernel, &needed));
@@ -145,7 +146,7 @@ static reel_status note_enabled(struct follower *follower, CUgraphNode handle, b
     node->leeway = LEEWAY_ALL;
     stop_tuning(follower);
     if (is_served_as_given(follower, node))
-        return CU(GraphNodeSetEnabled, follower->reel.exec, node->imported->handle, is_enabled);
+        return CU(GraphNodeSetEnabled, follower->served.exec, node->imported->handle, is_enabled);
     rl_follower_hand_back(follower);
     return REEL_OK;
 }

@@ -7,9 +7,7 @@
 static const char *why_not_served(const struct follower_report *report) {
     if (*report->why_not_served || report->served_launches) return report->why_not_served;
     return "it was not launched often enough, or not after its kernels were compiled and the GPU was idle. Remedy: "
-           "none if it is "
-           "short-lived; "
-           "else run the program again with a warm cache, or with --wait";
+           "none if it is short-lived; else run the program again with a warm cache, or with --wait";
 }
 
 static void add_report(const struct follower_report *report, struct text *text) {

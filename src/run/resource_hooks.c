@@ -65,7 +65,7 @@ CUresult cuLibraryGetModule(CUmodule *out, CUlibrary library) {
 /* ---- Unloading ---- */
 
 static void hand_back_if_using(struct follower *follower, void *gpu) {
-    if (!gpu || follower->reel.import.allocations.gpu == gpu) rl_follower_hand_back(follower);
+    if (!gpu || follower->served.import.allocations.gpu == gpu) rl_follower_hand_back(follower);
 }
 
 static void close_kernels(struct kernel_set *kernels) {

@@ -2,9 +2,8 @@
  * rewritten must read back as the same kernels plus their copies. A variant must parse too, and hold just the copies of
  * the kernels that were wanted. */
 #include "ptx/ptx.h"
-#include "ptx/print.h"
 #include "ptx/rewrite/group.h"
-#include "support/reprint.h"
+#include "tests/support/reprint.h"
 
 static void require(bool condition) {
     if (!condition) abort();

@@ -1,7 +1,6 @@
 /* A module that is parsed and printed assembles to the machine code of the original. */
 #include "toolkit.h"
 
-#include "ptx/print.h"
 #include "support/reprint.h"
 
 #include <elf.h>

@@ -12,13 +12,13 @@ struct editor {
     const struct plan *plan;
 };
 
-static void sign(struct editor *editor, uint64_t fact) {
+static void add_to_signature(struct editor *editor, uint64_t fact) {
     editor->import->signature = rl_mix(editor->import->signature, fact);
 }
 
 static reel_status remove_given_edges(const struct given_graph *graph) {
     for (size_t to = 0; to < graph->count; to++) {
-        CUgraphEdgeData kind = graph->nodes[to].came_early_behind ? rl_early_edge() : (CUgraphEdgeData){0};
+        CUgraphEdgeData kind = graph->nodes[to].programmatic_predecessor ? rl_early_edge() : (CUgraphEdgeData){0};
         struct edge_list list = graph->order.before[to];
         for (uint32_t i = list.first; i < list.first + list.count; i++)
             TRY(CU(GraphRemoveDependencies, graph->graph, &graph->nodes[graph->order.edges.items[i]].handle,
@@ -50,9 +50,10 @@ static reel_status edit_node(struct editor *editor, size_t index) {
     struct given_node *node = &editor->graph->nodes[index];
     const struct op *op = &editor->graph->recording.ops.items[index];
     const struct node *planned = &editor->plan->nodes[index];
-    /* An update would leave these as they were, without a word. */
-    sign(editor, rl_mix_bytes((uint64_t)node->type << 8 | (uint64_t)node->is_lowered << 4 | node->shape.flags,
-                              node->shape.cluster, sizeof node->shape.cluster));
+    /* cuGraphExecUpdate would silently leave these as they were, so a change in one must give another signature. */
+    add_to_signature(editor,
+                     rl_mix_bytes((uint64_t)node->type << 8 | (uint64_t)node->is_lowered << 4 | node->shape.flags,
+                                  node->shape.cluster, sizeof node->shape.cluster));
     if (node->is_lowered || (op->kind == OP_EMPTY && rl_may_reorder(editor->plan->count, &editor->plan->policy))) {
         TRY(CU(GraphDestroyNode, node->handle));
         node->handle = NULL;
@@ -74,7 +75,7 @@ static bool is_kernel_root(const struct op *ops, const struct plan *plan, size_t
     return ops[index].kind == OP_KERNEL && !plan->nodes[index].edge_count;
 }
 
-/* As in rl_add_start. */
+/* The driver starts each root from the host, which costs more than an empty kernel that they all follow. */
 static reel_status add_start(const struct gpu *gpu, struct given_graph *graph, const struct op *ops,
                              const struct plan *plan, uint64_t *signature) {
     struct op nothing = rl_empty_launch(&gpu->backend);
@@ -115,7 +116,7 @@ static reel_status edit(struct editor *editor) {
     struct given_graph *graph = editor->graph;
     const struct op *ops = graph->recording.ops.items;
     bool has_new_root = false;
-    sign(editor, graph->special_edges_hash + graph->count);
+    add_to_signature(editor, graph->special_edges_hash + graph->count);
     TRY(remove_given_edges(graph));
     for (size_t i = 0; i < graph->count; i++) {
         TRY(edit_node(editor, i));

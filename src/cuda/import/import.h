@@ -14,7 +14,8 @@
 #include "ir/shape.h"
 #include "plan/explain.h"
 
-/* How much of a node may change later without a new import. The more may, the less Reel can do with it. */
+/* A node's leeway is how much of it may change later without a new import. The more may, the less Reel can do with it.
+ */
 enum leeway {
     LEEWAY_NONE,
     LEEWAY_VALUES,    /* a kernel's shape and arguments, while its pointers stay in their allocations */
@@ -28,13 +29,13 @@ struct given_node {
     struct foreign_kernel *kernel; /* NULL unless it is a kernel in this GPU's primary context */
     reel_shape shape;              /* of a kernel */
     struct given_graph *child;
-    const char *why_pinned; /* why it must stay as it was given, or NULL */
+    const char *why_unchanged; /* why it must stay as it was given, or NULL */
     /* Over edges of all kinds. The first is an index plus 1, or 0 for a root; the second is `count` for a sink. */
     uint32_t last_predecessor, first_successor;
     uint32_t predecessors, successors;
-    uint32_t came_early_behind; /* the index plus 1 of a node whose programmatic edge counts as ordinary, or 0 */
-    bool is_watched;            /* a node that may wait runs beside it, and may take what it writes for a flag */
-    bool is_lowered;            /* a kernel of Reel's takes its place */
+    uint32_t programmatic_predecessor; /* the index plus 1 of a node whose programmatic edge counts as ordinary, or 0 */
+    bool is_watched;                   /* a node that may wait runs beside it, and may take what it writes for a flag */
+    bool is_lowered;                   /* a kernel of Reel's takes its place */
     bool is_patched;
 
     /* The caller may set these between reading and improving. */
@@ -42,6 +43,7 @@ struct given_node {
     const reel_node_accesses *declared;
 };
 
+/* An edge with a type or a port, such as a programmatic one. */
 struct special_edge {
     uint32_t from, to;
     CUgraphEdgeData data;
@@ -98,9 +100,9 @@ void rl_import_free(struct import *import);
 
 /* ---- programmatic.c ---- */
 
-/* Adds each to the order, or pins its ends. The declarations are in place. */
+/* Adds each special edge to the order, or else has both its ends stay as they are. The declarations are in place. */
 reel_status rl_settle_special_edges(struct given_graph *graph);
-/* Whether the plan's edges into a node are. */
+/* Whether the plan's edges into a node are programmatic. */
 bool rl_has_programmatic_edges(const struct given_graph *graph, const struct plan *plan, size_t index);
 
 /* ---- watchers.c ---- */
@@ -139,10 +141,11 @@ static inline void rl_read_launch(const struct kernel *kernel, const CUDA_KERNEL
 /* Plans the graph and its children, and edits them. After a failure they are good only for destroying. */
 reel_status rl_import_improve(struct import *import, const struct planning *planning);
 
-/* Its parts. The second patches `exec`, or without one the node itself. The third mixes what it does into `signature`.
- */
+/* The parts of an edit, which tuning.c uses too. */
 reel_status rl_add_own_kernel(CUgraph graph, const struct op *op, const struct node *planned, CUgraphNode *out);
+/* Patches `exec`, or without one the node itself. */
 reel_status rl_set_kernel(CUgraphExec exec, CUgraphNode node, const struct op *op, const struct node *planned);
+/* Mixes each edge into `signature`. */
 reel_status rl_add_planned_edges(const struct gpu *gpu, struct given_graph *graph, const struct op *ops,
                                  const struct plan *plan, bool may_add_start, uint64_t *signature);
 
@@ -150,8 +153,8 @@ reel_status rl_add_planned_edges(const struct gpu *gpu, struct given_graph *grap
 
 /* For an improved one with its `flags`. Unless its policy or those forbid that, it gets a tuner. */
 reel_status rl_import_begin_tuning(struct import *import);
-/* Fills in the launch's ops and schedule. The site launches rl_import_exec. */
-reel_status rl_import_launch(struct import *import, struct tuned_launch *launch, struct launch_site *site);
+/* Fills in the launch's ops and schedule. The target must launch what rl_import_exec gives. */
+reel_status rl_import_launch(struct import *import, struct tuned_launch *launch, struct launch_target *target);
 CUgraphExec rl_import_exec(const struct import *import, const void *built);
 
 /* ---- patch.c ---- */

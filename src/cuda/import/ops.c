@@ -89,7 +89,7 @@ static reel_status add_kernel(struct op_maker *maker, struct given_node *node) {
     TRY(RESERVE(maker->bytes, (size_t)kernel->parameter_bytes + 1));
     memset(maker->bytes.items, 0, kernel->parameter_bytes);
     if (!rl_read_arguments(kernel, &given, maker->bytes.items)) {
-        node->why_pinned = "its arguments are in a form that Reel does not know";
+        node->why_unchanged = "its arguments are in a form that Reel does not know";
         return add_as_given(maker, node);
     }
     rl_read_launch(kernel, &given, &node->shape);
@@ -150,7 +150,7 @@ static reel_status add_lowered(struct op_maker *maker, struct given_node *node, 
                                      .shape = rl_builtin_shape(maker->backend, maker->ranges.items[0].size / 16)});
 }
 
-/* The driver's node stays, and its bytes are known. */
+/* The driver's node stays. The op tells the passes which bytes it touches. */
 static reel_status add_transfer(struct op_maker *maker, const struct given_node *node) {
     struct copy_op copy = {.size = maker->ranges.items[0].size};
     return append(maker,
@@ -225,8 +225,8 @@ static bool is_needless(const struct op_maker *maker, const struct given_node *n
 
 static reel_status add_node(struct op_maker *maker, struct given_node *node) {
     maker->ranges.count = 0;
-    if (node->leeway == LEEWAY_ALL && !node->why_pinned) node->why_pinned = "the program replaces or disables it";
-    if (node->why_pinned) return add_as_given(maker, node);
+    if (node->leeway == LEEWAY_ALL && !node->why_unchanged) node->why_unchanged = "the program replaces or disables it";
+    if (node->why_unchanged) return add_as_given(maker, node);
     if (node->kernel) return add_kernel(maker, node);
     if (node->is_watched && node->type != CU_GRAPH_NODE_TYPE_EMPTY) return add_as_given(maker, node);
     if (node->type == CU_GRAPH_NODE_TYPE_MEMSET) return add_memset(maker, node);

@@ -1,9 +1,9 @@
 /* The edges of a given graph that are not ordinary ones. The kernel behind a programmatic edge may read, before its
  * wait, whatever the ancestors of both ends wrote. So both ends stay as they are, with all their order.
  *
- * Declared kernels need not. It is known what they touch, so such an edge between two of them counts as an ordinary
- * one, which is always right. Where the plan still has that edge, and nothing else overlaps the later kernel, it
- * becomes programmatic again. cuBLAS gives most of its kernels such an edge. */
+ * Kernels whose accesses are declared are the exception. It is known what they touch, so such an edge between two of
+ * them counts as an ordinary one, which is always right. Where the plan still has that edge, and nothing else overlaps
+ * the later kernel, it becomes programmatic again. cuBLAS gives most of its kernels such an edge. */
 #include "base/hash.h"
 #include "cuda/import/import.h"
 #include "cuda/insertion.h"
@@ -19,12 +19,12 @@ static bool may_count_as_ordinary(const struct given_graph *graph, const struct 
 
 static reel_status count_as_ordinary(struct given_graph *graph, const struct special_edge *edge) {
     graph->order.before[edge->to] = (struct edge_list){(uint32_t)graph->order.edges.count, 1};
-    graph->nodes[edge->to].came_early_behind = edge->from + 1;
+    graph->nodes[edge->to].programmatic_predecessor = edge->from + 1;
     return PUSH(graph->order.edges, edge->from);
 }
 
-static void pin_ends(struct given_graph *graph, const struct special_edge *edge) {
-    graph->nodes[edge->from].why_pinned = graph->nodes[edge->to].why_pinned = "it came with a programmatic edge";
+static void leave_ends_unchanged(struct given_graph *graph, const struct special_edge *edge) {
+    graph->nodes[edge->from].why_unchanged = graph->nodes[edge->to].why_unchanged = "it came with a programmatic edge";
     graph->has_special_edges = true;
     graph->special_edges_hash = rl_mix_bytes(graph->special_edges_hash, edge, sizeof *edge);
 }
@@ -35,7 +35,7 @@ reel_status rl_settle_special_edges(struct given_graph *graph) {
         if (may_count_as_ordinary(graph, edge))
             TRY(count_as_ordinary(graph, edge));
         else
-            pin_ends(graph, edge);
+            leave_ends_unchanged(graph, edge);
     }
     return REEL_OK;
 }
@@ -46,7 +46,7 @@ static bool keeps_given_early_start(const struct given_graph *graph, const struc
     const struct node *node = &plan->nodes[index];
     if (node->edge_count != 1) return false;
     uint32_t from = plan->edges[node->first_edge];
-    return graph->nodes[index].came_early_behind == from + 1 && !plan->nodes[from].feeds_early &&
+    return graph->nodes[index].programmatic_predecessor == from + 1 && !plan->nodes[from].feeds_early &&
            !plan->nodes[from].keeps_wait;
 }
 

@@ -9,7 +9,7 @@ static reel_status read_attributes(const struct gpu *gpu, struct given_node *nod
     memcpy(node->shape.cluster, &cluster.clusterDim, sizeof node->shape.cluster);
     if (!cooperative.cooperative) return REEL_OK;
     node->shape.flags = REEL_LAUNCH_COOPERATIVE;
-    node->why_pinned = "it is a cooperative launch";
+    node->why_unchanged = "it is a cooperative launch";
     return REEL_OK;
 }
 
@@ -18,7 +18,7 @@ static reel_status read_kernel(struct kernel_set *set, struct given_node *node) 
     TRY(CU(GraphKernelNodeGetParams, node->handle, &parameters));
     TRY(read_attributes(set->gpu, node));
     if (parameters.ctx && parameters.ctx != set->gpu->context) {
-        node->why_pinned = "it runs in another context";
+        node->why_unchanged = "it runs in another context";
         return REEL_OK;
     }
     if (!parameters.func) TRY(CU(KernelGetFunction, &parameters.func, parameters.kern));
@@ -27,11 +27,11 @@ static reel_status read_kernel(struct kernel_set *set, struct given_node *node) 
 
 /* The driver does not tell a memset's or a copy's context. Beside a kernel of a green context it is likely to be that
  * one, and a kernel of Reel's in its place would run outside the partition. */
-static void pin_transfers(struct given_graph *graph) {
+static void leave_transfers_unchanged(struct given_graph *graph) {
     for (struct given_node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
         if (node->type == CU_GRAPH_NODE_TYPE_MEMSET || node->type == CU_GRAPH_NODE_TYPE_MEMCPY)
-            node->why_pinned = "its graph has kernels of another context";
-        if (node->child) pin_transfers(node->child);
+            node->why_unchanged = "its graph has kernels of another context";
+        if (node->child) leave_transfers_unchanged(node->child);
     }
 }
 
@@ -58,7 +58,7 @@ static reel_status read_graph(struct kernel_set *set, struct given_graph *graph)
 reel_status rl_import_read(struct kernel_set *set, CUgraph graph, struct import *out) {
     *out = (struct import){.root.graph = graph, .allocations.gpu = set->gpu};
     TRY(read_graph(set, &out->root));
-    if (has_other_context(&out->root)) pin_transfers(&out->root);
+    if (has_other_context(&out->root)) leave_transfers_unchanged(&out->root);
     return REEL_OK;
 }
 

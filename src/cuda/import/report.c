@@ -4,7 +4,7 @@
 
 static struct obstacle obstacle_of(const struct given_node *node) {
     static const char unknown_memory[] = "it touches memory that is not this GPU's own, such as the host's";
-    if (node->why_pinned) return (struct obstacle){node->why_pinned, NULL};
+    if (node->why_unchanged) return (struct obstacle){node->why_unchanged, NULL};
     if (node->is_watched && !node->child && !(node->kernel && node->kernel->may_signal))
         return (struct obstacle){"it runs beside a node that has no PTX or may wait for what it writes", NULL};
     if (node->type == CU_GRAPH_NODE_TYPE_MEMCPY || node->type == CU_GRAPH_NODE_TYPE_MEMSET)

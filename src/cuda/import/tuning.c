@@ -3,7 +3,7 @@
 #include "cuda/insertion.h"
 
 struct rewritten_graph {
-    struct given_graph graph; /* only its size, and its nodes' handles and `came_early_behind` */
+    struct given_graph graph; /* only its size, and its nodes' handles and `programmatic_predecessor` */
     CUgraphExec exec;
 };
 
@@ -18,8 +18,8 @@ static void destroy(void *built) {
 /* ---- Building ---- */
 
 /* Leaves the clone with only the nodes that stay as they are, and only the special edges. */
-static reel_status take_apart(const struct given_graph *first, const struct rewriting *rewriting, CUgraph clone,
-                              CUgraphNode *handles) {
+static reel_status strip_clone(const struct given_graph *first, const struct rewriting *rewriting, CUgraph clone,
+                               CUgraphNode *handles) {
     const struct plan *plan = &first->schedule.plan;
     CUgraphNode start = NULL;
     if (first->start) TRY(CU(GraphNodeFindInClone, &start, first->start, clone));
@@ -32,7 +32,7 @@ static reel_status take_apart(const struct given_graph *first, const struct rewr
                    &kind, 1));
     }
     for (size_t i = 0; i < first->count; i++)
-        if (rewriting->origins[i].stage) TRY(CU(GraphDestroyNode, handles[i]));
+        if (rewriting->placements[i].stage) TRY(CU(GraphDestroyNode, handles[i]));
     return start ? CU(GraphDestroyNode, start) : REEL_OK;
 }
 
@@ -44,20 +44,22 @@ static bool has_other_parameters(const struct given_graph *first, size_t index, 
 }
 
 /* A rewritten kernel holds other ops too, which the kernel behind it was never beside. */
-static uint32_t find_early_behind(const struct given_graph *first, const struct rewriting *rewriting, size_t op) {
-    uint32_t given = first->nodes[op].came_early_behind;
-    if (!given || rewriting->origins[op].stage || rewriting->origins[given - 1].stage) return 0;
-    return rewriting->origins[given - 1].node + 1;
+static uint32_t find_programmatic_predecessor(const struct given_graph *first, const struct rewriting *rewriting,
+                                              size_t op) {
+    uint32_t given = first->nodes[op].programmatic_predecessor;
+    if (!given || rewriting->placements[op].stage || rewriting->placements[given - 1].stage) return 0;
+    return rewriting->placements[given - 1].node + 1;
 }
 
-static reel_status put_together(struct import *import, const struct rewriting *rewriting, const struct lowered *lowered,
-                                const CUgraphNode *handles, struct given_graph *graph) {
+static reel_status add_rewritten_plan(struct import *import, const struct rewriting *rewriting,
+                                      const struct lowered *lowered, const CUgraphNode *handles,
+                                      struct given_graph *graph) {
     const struct op *ops = lowered->recording.ops.items;
     for (size_t i = 0; i < graph->count; i++) {
         const struct rewritten_node *node = &rewriting->nodes.items[i];
         const struct node *planned = &lowered->plan.nodes[i];
         graph->nodes[i].handle = handles[node->op];
-        graph->nodes[i].came_early_behind = find_early_behind(&import->root, rewriting, node->op);
+        graph->nodes[i].programmatic_predecessor = find_programmatic_predecessor(&import->root, rewriting, node->op);
         if (node->group != NOWHERE)
             TRY(rl_add_own_kernel(graph->graph, &ops[i], planned, &graph->nodes[i].handle));
         else if (has_other_parameters(&import->root, node->op, &ops[i], planned))
@@ -74,8 +76,8 @@ static reel_status edit_clone(struct import *import, const struct rewriting *rew
     TRY(NEW(out->graph.nodes, out->graph.count));
     TRY(CU(GraphClone, &clone, import->root.graph));
     out->graph.graph = clone;
-    TRY(take_apart(&import->root, rewriting, clone, handles));
-    TRY(put_together(import, rewriting, lowered, handles, &out->graph));
+    TRY(strip_clone(&import->root, rewriting, clone, handles));
+    TRY(add_rewritten_plan(import, rewriting, lowered, handles, &out->graph));
     TRY(CU(GraphInstantiateWithFlags, &exec, clone, import->flags));
     out->exec = exec;
     return REEL_OK;
@@ -115,8 +117,8 @@ reel_status rl_import_begin_tuning(struct import *import) {
     return may_tune ? rl_tuner_create(import->allocations.gpu, &calls, import, &import->tuner) : REEL_OK;
 }
 
-reel_status rl_import_launch(struct import *import, struct tuned_launch *launch, struct launch_site *site) {
+reel_status rl_import_launch(struct import *import, struct tuned_launch *launch, struct launch_target *target) {
     launch->ops = import->root.traced.ops;
     launch->schedule = &import->root.schedule;
-    return import->tuner ? rl_tuner_launch(import->tuner, launch, site) : site->launch(site, NULL);
+    return import->tuner ? rl_tuner_launch(import->tuner, launch, target) : target->launch(target, NULL);
 }

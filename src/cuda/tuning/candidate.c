@@ -13,7 +13,7 @@ static const uint64_t *variables_of(const struct ptx_member *member) {
     return ((const struct cuda_member *)member)->addresses;
 }
 
-/* It is its own early copy. */
+/* A group's kernel is written with the wait and the trigger, so it needs no separate early copy. */
 static reel_status load_kernel(struct gpu *gpu, struct candidate *candidate, size_t index, struct blob cubin) {
     const struct ptx_group *group = &candidate->rewriting.groups.items[index];
     struct group_kernel *kernel = &candidate->group_kernels[index];
@@ -81,7 +81,7 @@ bool rl_candidate_holds(const struct graph_owner *owner, struct candidate *candi
         return false;
     for (; changed->count; rl_index_set_pop(changed))
         rl_index_set_add(&candidate->changed_nodes,
-                         candidate->rewriting.origins[changed->items[changed->count - 1]].node);
+                         candidate->rewriting.placements[changed->items[changed->count - 1]].node);
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* Waits only for a stream that has just been seen to move, and so is likely to drain. */
+/* A stream may be held up by something that waits for the caller. So this first records an event, and waits for the
+ * stream only in a later launch, once that event has passed and so shown that the stream moves. */
 #include "cuda/tuning/idle.h"
 
 #include "base/clock.h"
@@ -12,15 +13,15 @@ enum {
     PAUSE_AFTER_WAITING = 10, /* times as long as the first wait in vain took. Each further one doubles the pause */
 };
 
-static reel_status drain(CUevent *event, CUstream stream, uint64_t patience_ns, bool *out_is_idle) {
-    uint64_t deadline = rl_deadline(patience_ns);
+static reel_status drain(CUevent *event, CUstream stream, uint64_t timeout_ns, bool *out_is_idle) {
+    uint64_t deadline = rl_deadline(timeout_ns);
     TRY(rl_record_event(event, 0, stream));
     return rl_poll_event_until(*event, deadline, out_is_idle);
 }
 
-/* Each call of the driver that would show other people's kernels either stops launches or breaks captures. So this
- * launches as many blocks as the GPU has places for, each of which lingers. If any place is taken, some must wait for
- * others, and the launch takes twice as long. */
+/* Tells whether anyone else has a kernel running. Each call of the driver that would show it either stops launches or
+ * breaks captures. So this launches as many blocks as the GPU can hold at once, each of which waits for a fixed time.
+ * If another kernel has a block there, one of these must wait for another, and the launch takes twice as long. */
 static reel_status has_no_kernel_running(struct idle_finder *finder, const struct gpu *gpu, CUstream stream,
                                          bool *out) {
     struct linger_job job = {LINGER_NS};
@@ -50,9 +51,9 @@ reel_status rl_find_idle_moment(struct idle_finder *finder, const struct gpu *gp
     TRY(rl_event_has_passed(finder->events[0], out));
     if (!*out) return REEL_OK;
     /* What is queued now should take about as long as what was ahead of the marker. */
-    uint64_t patience_ns = MIN(SHORTEST_DRAIN_NS + 2 * (start - finder->marked_at), (uint64_t)LONGEST_DRAIN_NS);
+    uint64_t timeout_ns = MIN(SHORTEST_DRAIN_NS + 2 * (start - finder->marked_at), (uint64_t)LONGEST_DRAIN_NS);
     finder->marked_at = 0;
-    TRY(drain(&finder->events[0], stream, patience_ns, out));
+    TRY(drain(&finder->events[0], stream, timeout_ns, out));
     *out = *out && others.passes(others.user);
     if (*out && !gpu->is_guest) TRY(has_no_kernel_running(finder, gpu, stream, out));
     finder->pause_ns = *out ? 0 : MAX(2 * finder->pause_ns, PAUSE_AFTER_WAITING * (rl_now_ns() - start));

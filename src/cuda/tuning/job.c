@@ -1,4 +1,4 @@
-/* The work of a tuning thread. The kernels are read in two short spells, and assembling comes after each. */
+/* The work of a tuning thread. It holds the GPU's code lock only while it reads kernels, never while it assembles. */
 #include "cuda/tuning/job.h"
 
 #include "cuda/assemble.h"
@@ -109,7 +109,7 @@ static reel_status prepare(struct tuning_job *job) {
     return REEL_OK;
 }
 
-/* ---- Its life ---- */
+/* ---- Starting and ending ---- */
 
 void rl_job_clear(struct tuning_job *job) {
     rl_rewriting_free(&job->rewriting);

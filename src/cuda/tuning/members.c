@@ -1,4 +1,4 @@
-/* Reads members, proves their roundings, and finds their variables. */
+/* Reads members, finds out how the assembler rounds each (ptx/rewrite/rounding.h), and looks up their variables. */
 #include "cuda/tuning/members.h"
 
 #include "cuda/assemble.h"

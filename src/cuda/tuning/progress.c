@@ -15,13 +15,13 @@ static uint64_t launches_to_wait(const struct tuner *tuner) {
     return is_forced(tuner) ? 0 : rl_launches_before_tuning(tuner->setbacks);
 }
 
-/* ---- Letting go ---- */
+/* ---- Retiring candidates ---- */
 
 void rl_tuner_retire(struct tuner *tuner, struct candidate **candidate) {
     if (!*candidate) return;
     (*candidate)->next_retired = tuner->retired;
     tuner->retired = *candidate;
-    tuner->needs_retirement_event = tuner->has_news = true;
+    tuner->needs_retirement_event = tuner->report_changed = true;
     *candidate = NULL;
 }
 
@@ -38,13 +38,13 @@ static void free_retired_if_done(struct tuner *tuner, CUstream stream) {
         tuner->needs_retirement_event = rl_record_event(&tuner->retirement, CU_EVENT_DISABLE_TIMING, stream) != REEL_OK;
     else if (tuner->retired && rl_event_has_passed(tuner->retirement, &has_passed) == REEL_OK && has_passed)
         rl_tuner_free_retired(tuner);
-    tuner->has_news |= has_passed;
+    tuner->report_changed |= has_passed;
 }
 
 static void enter(struct tuner *tuner, enum tuning_phase phase) {
     tuner->phase = phase;
     rl_trial_begin(&tuner->trial);
-    tuner->has_news = true;
+    tuner->report_changed = true;
 }
 
 void rl_tuner_settle(struct tuner *tuner) {
@@ -82,7 +82,7 @@ static reel_status begin_watching(struct tuner *tuner, const struct tuned_launch
     struct op_watch watch;
     tuner->setbacks = launch->setbacks;
     tuner->due = launches_to_wait(tuner);
-    TRY(rl_index_set_create(count, &tuner->owed));
+    TRY(rl_index_set_create(count, &tuner->deferred));
     reel_status status = rl_watch_begin(launch->ops, count, &watch);
     if (status == REEL_OK)
         tuner->watch = watch;
@@ -182,9 +182,9 @@ static reel_status judge(struct tuner *tuner) {
     TRY(rl_trial_judge(&tuner->trial, &verdict));
     if (!verdict.result) return REEL_OK;
     bool has_won = verdict.result == CHALLENGER_WINS;
-    if (!tuner->best) tuner->first_seconds = tuner->best_seconds = verdict.holder_seconds;
+    if (!tuner->best) tuner->first_seconds = tuner->best_seconds = verdict.incumbent_seconds;
     /* The work may have changed since the first trial, so only the ratio carries over. */
-    if (has_won) tuner->best_seconds *= verdict.challenger_seconds / verdict.holder_seconds;
+    if (has_won) tuner->best_seconds *= verdict.challenger_seconds / verdict.incumbent_seconds;
     struct candidate *loser = has_won ? tuner->best : tuner->challenger;
     if (has_won) tuner->best = tuner->challenger;
     tuner->challenger = NULL;

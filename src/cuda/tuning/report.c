@@ -10,15 +10,15 @@ static const char *why_not_rewritten(const struct tuner *tuner, const struct op 
 }
 
 /* A lack of memory costs only the details. */
-static void list_fates(const struct tuner *tuner, const struct tuned_launch *launch, struct tuning_report *out) {
+static void list_outcomes(const struct tuner *tuner, const struct tuned_launch *launch, struct tuning_report *out) {
     const struct rewriting *rewriting = tuner->best ? &tuner->best->rewriting : NULL;
     struct map named = {0};
-    if (!tuner->job || RESERVE(out->fates, launch->schedule->plan.count) != REEL_OK) return;
+    if (!tuner->job || RESERVE(out->outcomes, launch->schedule->plan.count) != REEL_OK) return;
     out->nodes = rewriting ? rewriting->nodes.count : 0;
     for (size_t i = 0; i < launch->schedule->plan.count; i++)
-        out->fates.items[out->fates.count++] =
-            (struct op_fate){rewriting ? rewriting->origins[i].node : 0, rewriting ? rl_rewrites_of(rewriting, i) : 0,
-                             why_not_rewritten(tuner, &launch->ops[i], &named)};
+        out->outcomes.items[out->outcomes.count++] = (struct op_outcome){
+            rewriting ? rewriting->placements[i].node : 0, rewriting ? rl_rewrites_of(rewriting, i) : 0,
+            why_not_rewritten(tuner, &launch->ops[i], &named)};
     rl_map_free(&named);
 }
 
@@ -31,23 +31,23 @@ static reel_tuning_state state_of(const struct tuner *tuner) {
 void rl_tuner_update_report(struct tuner *tuner, const struct tuned_launch *launch) {
     struct tuning_report report = {
         .tuning = {state_of(tuner), tuner->first_seconds, .best_seconds = tuner->best_seconds}};
-    list_fates(tuner, launch, &report);
+    list_outcomes(tuner, launch, &report);
     pthread_mutex_lock(&tuner->lock);
-    free(tuner->report.fates.items);
+    free(tuner->report.outcomes.items);
     tuner->report = report;
     pthread_mutex_unlock(&tuner->lock);
-    tuner->has_news = false;
+    tuner->report_changed = false;
 }
 
-reel_status rl_tuner_report(struct tuner *tuner, bool with_fates, struct tuning_report *out) {
+reel_status rl_tuner_report(struct tuner *tuner, bool with_outcomes, struct tuning_report *out) {
     reel_status status = REEL_OK;
     *out = (struct tuning_report){.tuning.state = REEL_TUNING_SETTLED, .why_settled = tuner->why_stopped};
     if (out->why_settled) return REEL_OK;
     pthread_mutex_lock(&tuner->lock);
     out->tuning = tuner->report.tuning;
     out->nodes = tuner->report.nodes;
-    for (size_t i = 0; with_fates && i < tuner->report.fates.count && status == REEL_OK; i++)
-        status = PUSH(out->fates, tuner->report.fates.items[i]);
+    for (size_t i = 0; with_outcomes && i < tuner->report.outcomes.count && status == REEL_OK; i++)
+        status = PUSH(out->outcomes, tuner->report.outcomes.items[i]);
     pthread_mutex_unlock(&tuner->lock);
     return status;
 }

@@ -55,7 +55,8 @@ struct recipe rl_search_recipe(const struct search *search) {
     return recipe;
 }
 
-/* The other parts come with some of the five, so that tests meet each both with and without them. */
+/* REEL_REWRITE names only five rewrites. Each further part of the recipe is tied to one of them, so that the tests run
+ * it both on and off. */
 struct recipe rl_forced_recipe(uint32_t rewrites) {
     bool prefetches = rewrites & REWRITE_PREFETCH;
     return (struct recipe){.specialises = rewrites & REWRITE_SPECIALISE,

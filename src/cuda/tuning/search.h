@@ -1,5 +1,6 @@
-/* Which recipe to try next. The search makes each of a fixed list of moves once, on top of the moves that have won, and
- * keeps what it found in the disk cache. A choice from there is only tried first, so a wrong one only costs time. */
+/* Which recipe to try next, by a greedy search. A move sets one part of the recipe, such as how far to unroll. The
+ * search tries each of a fixed list of moves once, on top of the moves that have won so far. It keeps the winners in
+ * the disk cache. A later run tries those first but still times them, so a wrong entry only costs time. */
 #ifndef REEL_CUDA_TUNING_SEARCH_H
 #define REEL_CUDA_TUNING_SEARCH_H
 

@@ -19,12 +19,12 @@ struct tuner {
     struct graph_owner owner;
     enum tuning_phase phase;
     uint64_t launches, due;
-    uint32_t setbacks;
+    uint32_t setbacks;     /* as in rl_launches_before_tuning */
     uint64_t last_setback; /* a number of launches */
     _Atomic(const char *) why_stopped;
 
     struct op_watch watch;
-    struct index_set owed; /* the ops whose patches the first plan lacks */
+    struct index_set deferred; /* the ops that have changed since the first plan was last patched */
     struct tuning_job *job;
     struct candidate *best, *challenger; /* either may be NULL */
     struct trial trial;
@@ -33,13 +33,13 @@ struct tuner {
 
     struct idle_finder idle;
 
-    struct candidate *retired; /* a list, which goes once the event has passed */
+    struct candidate *retired; /* a list of those out of service, which are freed once the event has passed */
     CUevent retirement;
     bool needs_retirement_event;
 
     pthread_mutex_t lock; /* guards the report */
     struct tuning_report report;
-    bool has_news;
+    bool report_changed;
 };
 
 /* ---- progress.c ---- */

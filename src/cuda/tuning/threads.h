@@ -20,11 +20,13 @@ void rl_stop_tuning_threads(const struct gpu *gpu);
 /* It has an effect only on the main thread (base/thread.h), so whatever is likely to run there calls it. */
 void rl_watch_for_exit(void);
 
-/* A job holds no reference to the kernels that it reads. It reads them only between these two calls, and only if none
- * has gone since its ops were last launched, when the GPU had that `code_epoch`. The first gives false otherwise. */
+/* A job holds no reference to the kernels that it reads, so their modules could be unloaded under it. Each unload
+ * therefore raises the GPU's `code_epoch`, under the code lock. A job reads kernels only between these two calls, which
+ * hold that lock. The first gives false, and holds nothing, if the epoch is no longer the one in which the job began.
+ */
 bool rl_begin_reading_code(struct gpu *gpu, uint64_t epoch);
 void rl_end_reading_code(struct gpu *gpu);
-/* Before kernels go. */
+/* Call it before any kernel is freed. */
 void rl_end_code_epoch(struct gpu *gpu);
 
 #endif

@@ -40,19 +40,19 @@ static double median(const double *values, size_t count) {
 static void decide(const struct trial *trial, size_t count, struct verdict *out) {
     double gains[MOST_COUNTED_PAIRS], deviations[MOST_COUNTED_PAIRS];
     bool loses_clearly = true;
-    out->holder_seconds = median(trial->seconds[0], count);
+    out->incumbent_seconds = median(trial->seconds[0], count);
     out->challenger_seconds = median(trial->seconds[1], count);
     for (size_t i = 0; i < count; i++) {
         gains[i] = trial->seconds[0][i] - trial->seconds[1][i];
-        loses_clearly &= gains[i] < -CLEAR_LOSS * out->holder_seconds;
+        loses_clearly &= gains[i] < -CLEAR_LOSS * out->incumbent_seconds;
     }
-    if (loses_clearly) out->result = HOLDER_WINS;
+    if (loses_clearly) out->result = INCUMBENT_WINS;
     if (count % (TRIAL_PAIRS - 1)) return;
     double gain = median(gains, count);
     for (size_t i = 0; i < count; i++) deviations[i] = MAX(gains[i] - gain, gain - gains[i]);
     double needed = DEVIATIONS_TO_WIN[count / (TRIAL_PAIRS - 1) - 1] * median(deviations, count);
-    double least = MAX(LEAST_GAIN * out->holder_seconds, count < MOST_COUNTED_PAIRS ? needed / 4 : needed);
-    out->result = gain <= least ? HOLDER_WINS : gain > needed ? CHALLENGER_WINS : UNDECIDED;
+    double least = MAX(LEAST_GAIN * out->incumbent_seconds, count < MOST_COUNTED_PAIRS ? needed / 4 : needed);
+    out->result = gain <= least ? INCUMBENT_WINS : gain > needed ? CHALLENGER_WINS : UNDECIDED;
 }
 
 reel_status rl_trial_judge(struct trial *trial, struct verdict *out) {

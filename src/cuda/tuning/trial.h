@@ -1,6 +1,6 @@
-/* Times two plans against each other over real launches. These differ in their work, so they are taken in pairs, whose
- * order turns each time, and the challenger wins only by more than the pairs differ among themselves. The context is
- * current. */
+/* Times the best plan so far, the incumbent, against a challenger over the user's own launches. The work may differ
+ * from launch to launch, so neighbouring launches are compared in pairs, in the order CI IC CI and so on. The
+ * challenger wins only by more than the pairs differ among themselves. The context is current. */
 #ifndef REEL_CUDA_TUNING_TRIAL_H
 #define REEL_CUDA_TUNING_TRIAL_H
 
@@ -16,12 +16,12 @@ struct trial {
     CUevent events[2 * TRIAL_LAUNCHES];
     size_t launches;                       /* in this round */
     size_t pairs;                          /* from earlier rounds */
-    double seconds[2][MOST_COUNTED_PAIRS]; /* the holder's, and the challenger's */
+    double seconds[2][MOST_COUNTED_PAIRS]; /* the incumbent's, and the challenger's */
 };
 
 struct verdict {
-    enum { UNDECIDED, HOLDER_WINS, CHALLENGER_WINS } result;
-    double holder_seconds, challenger_seconds;
+    enum { UNDECIDED, INCUMBENT_WINS, CHALLENGER_WINS } result;
+    double incumbent_seconds, challenger_seconds;
 };
 
 static inline bool rl_trial_needs_launch(const struct trial *trial) {

@@ -19,18 +19,19 @@ void rl_tuner_destroy(struct tuner *tuner) {
     rl_idle_finder_free(&tuner->idle);
     if (tuner->retirement) (void)rl_cu.EventDestroy(tuner->retirement);
     rl_watch_free(&tuner->watch);
-    rl_index_set_free(&tuner->owed);
-    free(tuner->report.fates.items);
+    rl_index_set_free(&tuner->deferred);
+    free(tuner->report.outcomes.items);
     pthread_mutex_destroy(&tuner->lock);
     free(tuner);
 }
 
 /* ---- Patches ---- */
 
-/* The driver has taken this launch before, and looks at neither the arguments nor the size of the grid. */
-static bool is_sure_to_be_taken(const struct tuner *tuner, size_t index, const struct op *op) {
+/* A deferred patch must not fail. The driver has accepted this kernel with this block before, and checks nothing else
+ * but the limits of the grid. */
+static bool may_defer_patch(const struct tuner *tuner, size_t index, const struct op *op) {
     return op->kind == OP_KERNEL && !op->shape.flags && !op->shape.cluster[0] &&
-           !tuner->watch.histories[index].has_changed_form && rl_is_valid_grid(op->shape.grid);
+           !tuner->watch.histories[index].has_changed_block && rl_is_valid_grid(op->shape.grid);
 }
 
 /* While a rewritten plan serves, patching the first too would double the cost, so that is put off. */
@@ -39,15 +40,15 @@ reel_status rl_tuner_patch(struct tuner *tuner, size_t index, const struct op *o
     rl_watch_note(&tuner->watch, index, op);
     if (tuner->best) rl_index_set_add(&tuner->best->changed_ops, index);
     if (tuner->challenger) rl_index_set_add(&tuner->challenger->changed_ops, index);
-    if (!tuner->best || !is_sure_to_be_taken(tuner, index, op))
+    if (!tuner->best || !may_defer_patch(tuner, index, op))
         return tuner->owner.calls->patch(tuner->owner.self, NULL, index, op, node);
-    rl_index_set_add(&tuner->owed, index);
+    rl_index_set_add(&tuner->deferred, index);
     return REEL_OK;
 }
 
-static reel_status pay(struct tuner *tuner, const struct tuned_launch *launch) {
-    for (; tuner->owed.count; rl_index_set_pop(&tuner->owed)) {
-        uint32_t index = tuner->owed.items[tuner->owed.count - 1];
+static reel_status apply_deferred_patches(struct tuner *tuner, const struct tuned_launch *launch) {
+    for (; tuner->deferred.count; rl_index_set_pop(&tuner->deferred)) {
+        uint32_t index = tuner->deferred.items[tuner->deferred.count - 1];
         TRY(tuner->owner.calls->patch(tuner->owner.self, NULL, index, &launch->ops[index],
                                       &launch->schedule->plan.nodes[index]));
     }
@@ -61,13 +62,14 @@ static void check_guards(struct tuner *tuner, const struct tuned_launch *launch,
         rl_tuner_set_back(tuner, candidate);
 }
 
-static reel_status launch_plan(struct tuner *tuner, struct tuned_launch *launch, struct launch_site *site,
+static reel_status launch_plan(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target,
                                struct candidate *candidate) {
-    TRY(candidate ? rl_candidate_patch(&tuner->owner, candidate, launch->ops) : pay(tuner, launch));
+    TRY(candidate ? rl_candidate_patch(&tuner->owner, candidate, launch->ops) : apply_deferred_patches(tuner, launch));
     bool is_timed = tuner->phase == PHASE_TIMING && rl_trial_needs_launch(&tuner->trial);
-    bool has_clock = is_timed && rl_trial_start_clock(&tuner->trial, site->stream) == REEL_OK;
-    TRY(site->launch(site, candidate ? candidate->built : NULL));
-    if (is_timed && (!has_clock || rl_trial_stop_clock(&tuner->trial, site->stream) != REEL_OK)) rl_tuner_settle(tuner);
+    bool has_clock = is_timed && rl_trial_start_clock(&tuner->trial, target->stream) == REEL_OK;
+    TRY(target->launch(target, candidate ? candidate->built : NULL));
+    if (is_timed && (!has_clock || rl_trial_stop_clock(&tuner->trial, target->stream) != REEL_OK))
+        rl_tuner_settle(tuner);
     launch->was_rewritten = candidate;
     launch->saved_nodes = candidate ? candidate->rewriting.op_count - candidate->rewriting.nodes.count : 0;
     launch->saved_seconds = candidate && candidate == tuner->best ? tuner->first_seconds - tuner->best_seconds : 0;
@@ -76,24 +78,24 @@ static reel_status launch_plan(struct tuner *tuner, struct tuned_launch *launch,
 
 /* A launch that fails has queued nothing, so another plan can take its place. The first plan's failure is the user's,
  * and names the op as it was written. */
-static reel_status launch_in_turn(struct tuner *tuner, struct tuned_launch *launch, struct launch_site *site) {
+static reel_status launch_in_turn(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target) {
     for (;;) {
         bool is_challengers = tuner->phase == PHASE_TIMING && rl_trial_needs_launch(&tuner->trial) &&
                               rl_trial_is_challengers_turn(&tuner->trial);
         struct candidate *candidate = is_challengers ? tuner->challenger : tuner->best;
-        reel_status status = launch_plan(tuner, launch, site, candidate);
+        reel_status status = launch_plan(tuner, launch, target, candidate);
         if (status == REEL_OK || !candidate) return status;
         rl_tuner_set_back(tuner, candidate);
     }
 }
 
-static reel_status advance_and_launch(struct tuner *tuner, struct tuned_launch *launch, struct launch_site *site) {
-    TRY(rl_tuner_advance(tuner, launch, site->stream));
-    return launch_in_turn(tuner, launch, site);
+static reel_status advance_and_launch(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target) {
+    TRY(rl_tuner_advance(tuner, launch, target->stream));
+    return launch_in_turn(tuner, launch, target);
 }
 
-static reel_status advance_in_context(struct tuner *tuner, struct tuned_launch *launch, struct launch_site *site) {
-    RETURN_IN_CONTEXT(tuner->owner.gpu, RELAXED, advance_and_launch(tuner, launch, site));
+static reel_status advance_in_context(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target) {
+    RETURN_IN_CONTEXT(tuner->owner.gpu, RELAXED, advance_and_launch(tuner, launch, target));
 }
 
 static size_t bytes_of(const struct tuner *tuner) {
@@ -103,13 +105,14 @@ static size_t bytes_of(const struct tuner *tuner) {
     return bytes;
 }
 
-reel_status rl_tuner_launch(struct tuner *tuner, struct tuned_launch *launch, struct launch_site *site) {
+reel_status rl_tuner_launch(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target) {
     check_guards(tuner, launch, tuner->best);
     check_guards(tuner, launch, tuner->challenger);
-    reel_status status = (rl_tuner_needs_driver(tuner) ? advance_in_context : advance_and_launch)(tuner, launch, site);
+    reel_status status =
+        (rl_tuner_needs_driver(tuner) ? advance_in_context : advance_and_launch)(tuner, launch, target);
     tuner->launches++;
     launch->bytes = bytes_of(tuner);
-    launch->has_news = tuner->has_news;
-    if (tuner->has_news) rl_tuner_update_report(tuner, launch);
+    launch->report_changed = tuner->report_changed;
+    if (tuner->report_changed) rl_tuner_update_report(tuner, launch);
     return status;
 }

@@ -21,9 +21,9 @@ struct tuned_calls {
 };
 
 /* Where a launch goes. */
-struct launch_site {
+struct launch_target {
     CUstream stream;
-    reel_status (*launch)(struct launch_site *self, void *built);
+    reel_status (*launch)(struct launch_target *self, void *built);
 };
 
 #define WHY_EXPORTED "the program has taken its native handles"
@@ -37,10 +37,10 @@ void rl_tuner_destroy(struct tuner *tuner);
 /* Takes the place of patching the first plan. */
 reel_status rl_tuner_patch(struct tuner *tuner, size_t index, const struct op *op, const struct node *node);
 /* The caller orders it behind the graph's last launch, whichever plan that had. */
-reel_status rl_tuner_launch(struct tuner *tuner, struct tuned_launch *launch, struct launch_site *site);
+reel_status rl_tuner_launch(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target);
 /* From the next launch on, the first plan serves for good. Any thread may call it. `why` is static text. */
 void rl_tuner_stop(struct tuner *tuner, const char *why);
-/* Free the fates afterwards. Without `with_fates` it cannot fail. */
-reel_status rl_tuner_report(struct tuner *tuner, bool with_fates, struct tuning_report *out);
+/* Free the outcomes afterwards. Without `with_outcomes` it cannot fail. */
+reel_status rl_tuner_report(struct tuner *tuner, bool with_outcomes, struct tuning_report *out);
 
 #endif

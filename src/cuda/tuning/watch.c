@@ -42,8 +42,9 @@ void rl_watch_note(struct op_watch *watch, size_t index, const struct op *op) {
     const unsigned char *old = first->bytes, *now = op->bytes;
     history->has_changed |= !rl_same_arguments(first, op);
     history->may_have_moved |= may_have_other_memory(first, op);
-    history->has_changed_form |= memcmp(a->block, b->block, sizeof a->block) != 0 || a->shared_bytes != b->shared_bytes;
-    history->has_changed_depth |= a->grid[1] != b->grid[1] || a->grid[2] != b->grid[2];
+    history->has_changed_block |=
+        memcmp(a->block, b->block, sizeof a->block) != 0 || a->shared_bytes != b->shared_bytes;
+    history->has_changed_grid_yz |= a->grid[1] != b->grid[1] || a->grid[2] != b->grid[2];
     for (uint32_t i = 0; i < op->byte_count; i++) watch->changed_bytes[history->first_byte + i] |= old[i] != now[i];
 }
 

@@ -1,4 +1,5 @@
-/* Merges, and makes the nodes. No path joins two strands of one phase, so any of them may share a launch. */
+/* Merges strands into groups, and makes a node of each. No path joins two strands of one phase, so any of them may
+ * share a launch. */
 #include "plan/rewrite/rewriting.h"
 
 enum { MOST_STRANDS = 256, MOST_MERGED_WAVES = 4 };
@@ -27,9 +28,9 @@ static uint64_t blocks_of(const struct group_former *self, const struct strand *
     return most;
 }
 
-/* A launch that fills the device several times over gains nothing from company. */
+/* A launch that fills the device several times over gains nothing from merging. */
 static bool may_merge(const struct group_former *self, const struct strand *strand) {
-    return self->rewriting->recipe.merges && self->rewriting->origins[strand->ops.items[0]].stage &&
+    return self->rewriting->recipe.merges && self->rewriting->placements[strand->ops.items[0]].stage &&
            blocks_of(self, strand) * strand->threads <= MOST_MERGED_WAVES * self->input->traits->resident_threads;
 }
 
@@ -37,7 +38,7 @@ static bool is_of_kind(const struct group_former *self, const struct strand *str
                        const struct ptx_strand_kind *kind) {
     if (kind->period != strand->period || kind->length != strand->ops.count || kind->walk != strand->walk) return false;
     for (uint32_t i = 0; i < kind->period; i++)
-        if (kind->stages[i] != self->rewriting->origins[strand->ops.items[i]].stage) return false;
+        if (kind->stages[i] != self->rewriting->placements[strand->ops.items[i]].stage) return false;
     return true;
 }
 
@@ -50,7 +51,7 @@ static bool add_strand(struct group_former *self, uint32_t index) {
     if (at == PTX_MAX_STRAND_KINDS || self->strands == MOST_STRANDS) return false;
     struct ptx_strand_kind *kind = &group.kinds[at];
     for (uint32_t i = 0; i < strand->period; i++)
-        kind->stages[i] = self->rewriting->origins[strand->ops.items[i]].stage;
+        kind->stages[i] = self->rewriting->placements[strand->ops.items[i]].stage;
     kind->period = strand->period;
     kind->length = (uint32_t)strand->ops.count;
     kind->walk = strand->walk;
@@ -64,7 +65,7 @@ static bool add_strand(struct group_former *self, uint32_t index) {
     return true;
 }
 
-static void add_companions(struct group_former *self, const struct sorted_strand *first) {
+static void merge_later_strands(struct group_former *self, const struct sorted_strand *first) {
     const struct strand *strands = self->rewriting->strands.items;
     struct sorted_strand *end = self->waiting.items + self->waiting.count;
     for (struct sorted_strand *other = self->waiting.items + (first - self->waiting.items) + 1;
@@ -75,15 +76,15 @@ static void add_companions(struct group_former *self, const struct sorted_strand
             other->index = NOWHERE;
 }
 
-static bool is_crowded(const struct group_former *self) {
+static bool has_too_many_blocks(const struct group_former *self) {
     return self->blocks > rl_default_policy(self->input->traits, 0).most_trigger_blocks;
 }
 
 /* Fewer real blocks leave room for the next kernel to start early. */
-static void pack_if_crowded(struct group_former *self) {
-    self->group.may_trigger =
-        !is_crowded(self) || self->rewriting->recipe.always_triggers || self->rewriting->recipe.blocks_each > 1;
-    if (self->rewriting->recipe.blocks_each < 2 || !is_crowded(self)) return;
+static void pack_blocks(struct group_former *self) {
+    self->group.may_trigger = !has_too_many_blocks(self) || self->rewriting->recipe.always_triggers ||
+                              self->rewriting->recipe.blocks_each > 1;
+    if (self->rewriting->recipe.blocks_each < 2 || !has_too_many_blocks(self)) return;
     for (struct ptx_strand_kind *kind = self->group.kinds; kind < self->group.kinds + self->group.kind_count; kind++)
         if (kind->walk == PTX_ONE_EACH && rl_stage_can_go_on(kind->stages[0])) kind->walk = PTX_SEVERAL_EACH;
 }
@@ -97,7 +98,7 @@ static reel_status add_group_node(struct group_former *self, uint32_t op) {
             struct strand *strand = &rewriting->strands.items[at];
             strand->walk = self->group.kinds[kind].walk;
             for (size_t i = 0; i < strand->ops.count; i++)
-                rewriting->origins[strand->ops.items[i]].node = (uint32_t)rewriting->nodes.count;
+                rewriting->placements[strand->ops.items[i]].node = (uint32_t)rewriting->nodes.count;
         }
     for (uint32_t kind = 1; kind < self->group.kind_count; kind++)
         rewriting->strands.items[self->last_of_kind[kind - 1]].next = self->first_of_kind[kind];
@@ -107,8 +108,8 @@ static reel_status add_group_node(struct group_former *self, uint32_t op) {
 static reel_status add_unchanged_nodes(const struct group_former *self, uint32_t op) {
     struct rewriting *rewriting = self->rewriting;
     for (uint32_t i = op; i < rl_op_after(self->input->ops, op); i++) {
-        rewriting->origins[i].stage = NULL;
-        rewriting->origins[i].node = (uint32_t)rewriting->nodes.count;
+        rewriting->placements[i].stage = NULL;
+        rewriting->placements[i].node = (uint32_t)rewriting->nodes.count;
         TRY(PUSH(rewriting->nodes, (struct rewritten_node){i, NOWHERE, .strand = NOWHERE}));
     }
     return REEL_OK;
@@ -129,13 +130,13 @@ static bool has_any_rewrite(const struct group_former *self) {
 
 static reel_status add_node(struct group_former *self, const struct sorted_strand *first) {
     const struct strand *strand = &self->rewriting->strands.items[first->index];
-    if (!self->rewriting->origins[first->first_op].stage) return add_unchanged_nodes(self, first->first_op);
+    if (!self->rewriting->placements[first->first_op].stage) return add_unchanged_nodes(self, first->first_op);
     memset(&self->group, 0, sizeof self->group);
     self->group.threads = strand->threads;
     self->blocks = self->strands = 0;
     (void)add_strand(self, first->index);
-    if (may_merge(self, strand)) add_companions(self, first);
-    pack_if_crowded(self);
+    if (may_merge(self, strand)) merge_later_strands(self, first);
+    pack_blocks(self);
     if (has_loops(&self->group)) self->group.registers = self->rewriting->recipe.registers;
     return has_any_rewrite(self) ? add_group_node(self, first->first_op) : add_unchanged_nodes(self, first->first_op);
 }

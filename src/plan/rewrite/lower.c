@@ -30,7 +30,7 @@ static void write_table(const struct rewriting *rewriting, const struct op *ops,
     for (uint32_t at = node->strand; at != NOWHERE; at = rewriting->strands.items[at].next) {
         const struct strand *strand = &rewriting->strands.items[at];
         for (const uint32_t *op = strand->ops.items; op < strand->ops.items + strand->ops.count; op++) {
-            const struct ptx_member *member = rewriting->origins[*op].stage->member;
+            const struct ptx_member *member = rewriting->placements[*op].stage->member;
             write_row(&ops[*op], member, kernels, row);
             row += rl_row_bytes(member);
         }

@@ -47,7 +47,7 @@ static reel_status add_edges(const struct rewriting *rewriting, const struct con
     for (size_t op = 0; op < of_ops->count; op++)
         for (uint32_t i = 0; i < of_ops->before[op].count; i++) {
             uint32_t earlier = of_ops->edges.items[of_ops->before[op].first + i];
-            struct edge edge = {rewriting->origins[op].node, rewriting->origins[earlier].node};
+            struct edge edge = {rewriting->placements[op].node, rewriting->placements[earlier].node};
             if (edge.from < edge.to) TRY(PUSH(out->all, edge));
         }
     return REEL_OK;

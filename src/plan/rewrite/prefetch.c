@@ -70,7 +70,7 @@ static uint64_t ask(struct prefetcher *self, struct rewritten_node *node, uint64
             last->address = range->address;
         }
         uint64_t size = MIN(range->size, rl_round_up(most - asked, LINE_BYTES));
-        self->rewriting->origins[range->op].is_prefetched = true;
+        self->rewriting->placements[range->op].is_prefetched = true;
         last->size += size;
         asked += size;
         range->address += size;

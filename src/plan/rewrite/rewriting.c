@@ -32,7 +32,7 @@ static reel_status share_groups(struct rewriting *rewriting) {
 reel_status rl_rewrite(const struct rewrite_input *input, const struct recipe *recipe, struct rewriting *out) {
     uint32_t *sections = NULL;
     *out = (struct rewriting){*recipe, .op_count = input->conflicts->count};
-    TRY(NEW(out->origins, out->op_count));
+    TRY(NEW(out->placements, out->op_count));
     reel_status status = rl_choose_stages(input, out);
     if (status == REEL_OK) status = rl_find_sections(input, &sections);
     if (status == REEL_OK) status = rl_form_strands(input, sections, out);
@@ -45,10 +45,10 @@ reel_status rl_rewrite(const struct rewrite_input *input, const struct recipe *r
 }
 
 void rl_rewriting_free(struct rewriting *rewriting) {
-    for (size_t i = 0; rewriting->origins && i < rewriting->op_count; i++)
-        rl_touches_free(&rewriting->origins[i].touches);
+    for (size_t i = 0; rewriting->placements && i < rewriting->op_count; i++)
+        rl_touches_free(&rewriting->placements[i].touches);
     for (size_t i = 0; i < rewriting->strands.count; i++) free(rewriting->strands.items[i].ops.items);
-    free(rewriting->origins);
+    free(rewriting->placements);
     free(rewriting->stages);
     free(rewriting->strands.items);
     free(rewriting->nodes.items);
@@ -59,12 +59,12 @@ void rl_rewriting_free(struct rewriting *rewriting) {
 }
 
 uint32_t rl_rewrites_of(const struct rewriting *rewriting, size_t op) {
-    const struct origin *origin = &rewriting->origins[op];
-    uint32_t rewrites = origin->is_prefetched ? REWRITE_PREFETCH : 0;
-    if (!origin->stage) return rewrites;
+    const struct placement *placement = &rewriting->placements[op];
+    uint32_t rewrites = placement->is_prefetched ? REWRITE_PREFETCH : 0;
+    if (!placement->stage) return rewrites;
     const struct strand *strands = rewriting->strands.items;
-    if (strands[origin->strand].ops.count > 1) rewrites |= REWRITE_FUSE;
-    if (strands[rewriting->nodes.items[origin->node].strand].next != NOWHERE) rewrites |= REWRITE_MERGE;
-    if (origin->stage->is_specialised) rewrites |= REWRITE_SPECIALISE;
-    return origin->stage->unrolled ? rewrites | REWRITE_UNROLL : rewrites;
+    if (strands[placement->strand].ops.count > 1) rewrites |= REWRITE_FUSE;
+    if (strands[rewriting->nodes.items[placement->node].strand].next != NOWHERE) rewrites |= REWRITE_MERGE;
+    if (placement->stage->is_specialised) rewrites |= REWRITE_SPECIALISE;
+    return placement->stage->unrolled ? rewrites | REWRITE_UNROLL : rewrites;
 }

@@ -15,14 +15,15 @@
 /* A larger graph is not rewritten, and nor is one that would need more kernels. */
 enum { MOST_REWRITTEN_OPS = 8192, MOST_GROUP_KERNELS = 256 };
 
-/* Any recipe gives a right result. */
+/* Which rewrites to use, and how far. Any recipe gives a right result. */
 struct recipe {
     bool specialises, merges, fuses;
     bool stacks; /* independent launches that each fill the device are fused too, so that fewer blocks must start */
-    bool always_triggers;   /* also from a grid that fills the device */
-    uint32_t registers;     /* as in a group, for those with loops */
+    bool always_triggers;   /* a group triggers its dependents early even if its grid fills the device */
+    uint32_t registers;     /* the limit for each thread of a group that has loops, or 0 */
     uint32_t most_unrolled; /* a power of two, or 0 */
-    uint32_t blocks_each;   /* that a real block runs in a group that would crowd the device, if over 1 */
+    uint32_t
+        blocks_each; /* if over 1: how many blocks one real block runs, in a group that has too many to trigger early */
     uint32_t prefetch_ahead, prefetch_each; /* how many bytes ahead to ask, and how many in one node */
 };
 
@@ -30,9 +31,9 @@ struct recipe {
 struct op_history {
     uint32_t first_byte; /* its place among the changed bytes */
     bool has_changed;
-    bool may_have_moved;    /* its pointers, or the sizes of its buffers, may have changed */
-    bool has_changed_form;  /* its block or its shared memory */
-    bool has_changed_depth; /* the second or third dimension of its grid */
+    bool may_have_moved;      /* its pointers, or the sizes of its buffers, may have changed */
+    bool has_changed_block;   /* its block or its shared memory */
+    bool has_changed_grid_yz; /* the second or third dimension of its grid */
     bool broke_fusing;
 };
 
@@ -48,7 +49,7 @@ struct rewrite_input {
 };
 
 /* Where an op went. */
-struct origin {
+struct placement {
     uint32_t node, strand;
     const struct ptx_stage *stage; /* NULL if its node is the op as it was */
     struct touches touches;        /* for one that is fused */
@@ -76,7 +77,7 @@ struct rewritten_node {
 struct rewriting {
     struct recipe recipe;
     size_t op_count;
-    struct origin *origins;
+    struct placement *placements;
     struct ptx_stage *stages; /* the distinct ones */
     size_t stage_count;
     ARRAY(struct strand) strands;

@@ -39,7 +39,7 @@ static void describe(const struct rewrite_input *input, const struct recipe *rec
     stage->member = input->members[index];
     memcpy(stage->block, shape->block, sizeof stage->block);
     stage->dynamic_shared_bytes = shape->shared_bytes;
-    stage->is_flat = is_flat(shape) && !input->histories[index].has_changed_depth;
+    stage->is_flat = is_flat(shape) && !input->histories[index].has_changed_grid_yz;
     stage->is_specialised = recipe->specialises;
     stage->unrolled = MIN(recipe->most_unrolled, stage->member->most_unrolled);
     if (recipe->specialises) choose_constants(input, index, stage);
@@ -48,14 +48,14 @@ static void describe(const struct rewrite_input *input, const struct recipe *rec
 reel_status rl_choose_stages(const struct rewrite_input *input, struct rewriting *rewriting) {
     TRY(NEW(rewriting->stages, rewriting->op_count));
     for (size_t i = 0; i < rewriting->op_count; i = rl_op_after(input->ops, i)) {
-        if (!input->members[i] || input->histories[i].has_changed_form) continue;
+        if (!input->members[i] || input->histories[i].has_changed_block) continue;
         if (rl_blocks(&input->ops[i].shape) > MOST_BLOCKS || rl_row_bytes(input->members[i]) > MOST_ROW_BYTES) continue;
         struct ptx_stage *added = &rewriting->stages[rewriting->stage_count], *same = rewriting->stages;
         describe(input, &rewriting->recipe, i, added);
         if (rl_stage_shared_bytes(added) > MOST_SHARED_BYTES) continue;
         while (memcmp((const char *)same, (const char *)added, sizeof *added) != 0) same++;
         rewriting->stage_count += same == added;
-        rewriting->origins[i].stage = same;
+        rewriting->placements[i].stage = same;
     }
     return REEL_OK;
 }

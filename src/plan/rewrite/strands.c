@@ -1,6 +1,7 @@
-/* Fuses. Each op goes into the earliest phase that it can: that of the latest ops which it must follow, if it can join
- * all their strands into one, and else the next. So an edge either lies within a strand or leads to a later phase, and
- * no path leaves a strand and comes back. */
+/* Fuses ops into strands. A phase is a level of the dependency graph: a strand follows only strands of earlier phases.
+ * Each op goes into the earliest phase that it can. That is the phase of the latest ops which it must follow, if it can
+ * join all their strands into one, and else the next. So an edge either lies within a strand or leads to a later phase,
+ * and no path leaves a strand and comes back. */
 #include "plan/rewrite/rewriting.h"
 
 enum {
@@ -18,7 +19,7 @@ struct strand_former {
 };
 
 static struct strand *strand_of(const struct strand_former *self, uint32_t op) {
-    return &self->rewriting->strands.items[self->rewriting->origins[op].strand];
+    return &self->rewriting->strands.items[self->rewriting->placements[op].strand];
 }
 
 /* A kernel with loops may have much work in each block, which one multiprocessor would do slowly. */
@@ -29,17 +30,17 @@ bool rl_is_small_stage(const struct ptx_stage *stage, const struct op *op) {
 
 /* An op that cannot be fused has a strand that is neither blockwise nor small. */
 static reel_status begin_strand(const struct strand_former *self, uint32_t index) {
-    struct origin *origin = &self->rewriting->origins[index];
+    struct placement *placement = &self->rewriting->placements[index];
     const struct op *op = &self->input->ops[index];
     struct strand strand = {.period = 1, .next = NOWHERE};
-    if (origin->stage) strand.threads = rl_stage_threads(origin->stage);
-    if (self->rewriting->recipe.fuses && origin->stage && rl_stage_can_go_on(origin->stage) &&
+    if (placement->stage) strand.threads = rl_stage_threads(placement->stage);
+    if (self->rewriting->recipe.fuses && placement->stage && rl_stage_can_go_on(placement->stage) &&
         !self->input->histories[index].broke_fusing) {
-        TRY(rl_find_touches(op, &self->input->finder, &origin->touches));
-        strand.is_blockwise = origin->touches.writes_privately;
-        strand.is_small = origin->touches.writes_privately && rl_is_small_stage(origin->stage, op);
+        TRY(rl_find_touches(op, &self->input->finder, &placement->touches));
+        strand.is_blockwise = placement->touches.writes_privately;
+        strand.is_small = placement->touches.writes_privately && rl_is_small_stage(placement->stage, op);
     }
-    origin->strand = (uint32_t)self->rewriting->strands.count;
+    placement->strand = (uint32_t)self->rewriting->strands.count;
     TRY(PUSH(self->rewriting->strands, strand));
     return PUSH(strand_of(self, index)->ops, index);
 }
@@ -50,7 +51,7 @@ static reel_status find_latest(struct strand_former *self, uint32_t op, uint32_t
     *out_phase = 0;
     self->joined.count = 0;
     for (uint32_t i = 0; i < conflicts->before[op].count; i++) {
-        uint32_t strand = self->rewriting->origins[conflicts->edges.items[conflicts->before[op].first + i]].strand;
+        uint32_t strand = self->rewriting->placements[conflicts->edges.items[conflicts->before[op].first + i]].strand;
         uint32_t after = self->rewriting->strands.items[strand].phase + 1, at = 0;
         if (after < *out_phase) continue;
         if (after > *out_phase) self->joined.count = 0;
@@ -62,15 +63,15 @@ static reel_status find_latest(struct strand_former *self, uint32_t op, uint32_t
 }
 
 static reel_status add_to_trial(struct strand_former *self, const struct strand *strand) {
-    const struct origin *origins = self->rewriting->origins;
+    const struct placement *placements = self->rewriting->placements;
     struct strand *trial = &self->trial;
     size_t known = trial->ops.count;
     trial->is_small &= strand->is_small;
     trial->is_blockwise &= strand->is_blockwise && strand->threads == trial->threads;
     for (size_t i = 0; i < strand->ops.count && (trial->is_small || trial->is_blockwise); i++) {
-        const struct touches *touches = &origins[strand->ops.items[i]].touches;
+        const struct touches *touches = &placements[strand->ops.items[i]].touches;
         for (size_t j = 0; j < known && trial->is_blockwise; j++)
-            trial->is_blockwise = rl_conflict_blockwise(touches, &origins[trial->ops.items[j]].touches);
+            trial->is_blockwise = rl_conflict_blockwise(touches, &placements[trial->ops.items[j]].touches);
         TRY(PUSH(trial->ops, strand->ops.items[i]));
     }
     return REEL_OK;
@@ -81,13 +82,13 @@ static int by_number(const void *a, const void *b) {
 }
 
 /* Sets the shortest period. False if there is none, or the rows would be too many. */
-static bool fits_one_kernel(const struct origin *origins, struct strand *strand) {
+static bool fits_one_kernel(const struct placement *placements, struct strand *strand) {
     const uint32_t *ops = strand->ops.items;
     size_t bytes = 0;
-    for (size_t i = 0; i < strand->ops.count; i++) bytes += rl_row_bytes(origins[ops[i]].stage->member);
+    for (size_t i = 0; i < strand->ops.count; i++) bytes += rl_row_bytes(placements[ops[i]].stage->member);
     for (strand->period = 1; strand->period <= PTX_MAX_PERIOD && bytes <= MOST_STRAND_BYTES; strand->period++) {
         size_t i = strand->period;
-        while (i < strand->ops.count && origins[ops[i]].stage == origins[ops[i - strand->period]].stage) i++;
+        while (i < strand->ops.count && placements[ops[i]].stage == placements[ops[i - strand->period]].stage) i++;
         if (i >= strand->ops.count) return true;
     }
     return false;
@@ -107,19 +108,19 @@ static reel_status try_to_join(struct strand_former *self, uint32_t op, bool *ou
     }
     if (!trial->is_blockwise && !trial->is_small) return REEL_OK;
     qsort(trial->ops.items, trial->ops.count, sizeof *trial->ops.items, by_number);
-    *out_can = fits_one_kernel(self->rewriting->origins, trial);
+    *out_can = fits_one_kernel(self->rewriting->placements, trial);
     return REEL_OK;
 }
 
 /* The op's own strand becomes the trial, whose place its old list takes. */
 static void join(struct strand_former *self, uint32_t op, uint32_t phase) {
-    struct origin *origins = self->rewriting->origins;
+    struct placement *placements = self->rewriting->placements;
     struct strand *own = strand_of(self, op), old = *own;
     *own = self->trial;
     self->trial = old;
     own->phase = phase;
     for (size_t i = 0; i < self->joined.count; i++) self->rewriting->strands.items[self->joined.items[i]].ops.count = 0;
-    for (size_t i = 0; i < own->ops.count; i++) origins[own->ops.items[i]].strand = origins[op].strand;
+    for (size_t i = 0; i < own->ops.count; i++) placements[own->ops.items[i]].strand = placements[op].strand;
 }
 
 static reel_status try_to_stack(struct strand_former *self, uint32_t op) {
@@ -128,7 +129,7 @@ static reel_status try_to_stack(struct strand_former *self, uint32_t op) {
     bool can_join = false;
     if (!own->is_blockwise || 2 * rl_blocks(&ops[op].shape) * own->threads < self->input->traits->resident_threads)
         return REEL_OK;
-    for (uint32_t i = self->rewriting->origins[op].strand; i-- > 0 && !can_join;) {
+    for (uint32_t i = self->rewriting->placements[op].strand; i-- > 0 && !can_join;) {
         const struct strand *other = &self->rewriting->strands.items[i];
         if (!other->ops.count || other->phase != own->phase ||
             rl_blocks(&ops[other->ops.items[0]].shape) != rl_blocks(&ops[op].shape))
@@ -158,7 +159,7 @@ static void choose_walk(const struct strand_former *self, struct strand *strand)
     strand->walk = PTX_SIDE_BY_SIDE;
     strand->threads = 0;
     for (size_t i = 0; i < strand->ops.count; i++) {
-        const struct ptx_stage *stage = self->rewriting->origins[strand->ops.items[i]].stage;
+        const struct ptx_stage *stage = self->rewriting->placements[strand->ops.items[i]].stage;
         uint64_t at_once = MIN(rl_blocks(&self->input->ops[strand->ops.items[i]].shape),
                                rl_stage_side_by_side(stage, PTX_SIDE_BY_SIDE, MOST_BLOCK_THREADS));
         strand->threads = MAX(strand->threads, (uint32_t)rl_round_up(at_once * rl_stage_threads(stage), 32));

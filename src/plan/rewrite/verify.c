@@ -11,7 +11,7 @@ static void find_ancestors(const struct plan *plan, uint64_t *rows, size_t words
 }
 
 static bool comes_first_in_strand(const struct rewriting *rewriting, uint32_t earlier, uint32_t later) {
-    const struct strand *strand = &rewriting->strands.items[rewriting->origins[later].strand];
+    const struct strand *strand = &rewriting->strands.items[rewriting->placements[later].strand];
     for (size_t i = 0; i < strand->ops.count && strand->ops.items[i] != later; i++)
         if (strand->ops.items[i] == earlier) return true;
     return false;
@@ -22,7 +22,7 @@ static reel_status check_conflicts(const struct rewriting *rewriting, const stru
     for (uint32_t op = 0; op < conflicts->count; op++)
         for (uint32_t i = 0; i < conflicts->before[op].count; i++) {
             uint32_t earlier = conflicts->edges.items[conflicts->before[op].first + i];
-            uint32_t from = rewriting->origins[earlier].node, to = rewriting->origins[op].node;
+            uint32_t from = rewriting->placements[earlier].node, to = rewriting->placements[op].node;
             if (from == to ? !comes_first_in_strand(rewriting, earlier, op)
                            : !(rows[to * words + from / 64] >> from % 64 & 1))
                 return FAIL(REEL_CHECK_FAILED, "the rewritten plan lets op %u run before op %u", op + 1, earlier + 1);

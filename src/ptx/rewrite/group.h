@@ -1,5 +1,6 @@
 /* A group is a kernel that runs the launches of other kernels. Every rewritten kernel is one, also that of one launch.
  *
+ * Its own thread blocks are called *real* blocks, to tell them from the blocks of the launches, which they emulate.
  * Each launch is a *stage*. A *strand* is a list of stages that some real blocks run one after another, with a barrier
  * between them: that is fusing. A group's strands share out its grid and run side by side: that is merging.
  *
@@ -27,7 +28,8 @@ enum {
     PTX_MAX_GROUP_BYTES = 32000,
 };
 
-/* All that is compiled in of one launch. Two compare by their bytes, so begin with a zeroed one. */
+/* All that is compiled into a group about one launch. Stages are compared by their bytes, so begin with a zeroed one.
+ */
 struct ptx_stage {
     const struct ptx_member *member;
     uint32_t block[3], dynamic_shared_bytes;
@@ -52,7 +54,7 @@ struct ptx_strand_kind {
 struct ptx_group {
     struct ptx_strand_kind kinds[PTX_MAX_STRAND_KINDS];
     uint32_t kind_count, threads;
-    /* That a thread may have, or 0. Left to itself the assembler spares them, and sends fewer loads out together. */
+    /* The limit for each thread, or 0. Without one the assembler uses few registers, and overlaps fewer loads. */
     uint32_t registers;
     /* Every warp pays for the first instructions, so a group has only those that it needs. */
     bool prefetches, may_trigger;

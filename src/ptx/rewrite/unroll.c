@@ -16,7 +16,7 @@ enum { MOST_LOADED_WORDS = 64, MOST_INSTRUCTIONS = 512 };
 struct unroller {
     struct ptx_editor editor;
     size_t registers; /* that the body had */
-    bool *steers;     /* for each of those: the loop's test depends on it */
+    bool *feeds_test; /* for each of those: the loop's test depends on it */
     uint32_t *ahead;  /* for each of those: the register that has its value in the round being looked at */
     /* The loop, without its label and its branch. */
     const struct ptx_instruction *first, *branch;
@@ -44,14 +44,14 @@ static bool can_run_ahead(const struct ptx_body *body, const struct ptx_instruct
 
 static bool is_counted(struct unroller *self) {
     const struct ptx_body *body = self->editor.body;
-    memset(self->steers, 0, self->registers);
-    self->steers[self->branch->guard] = true;
+    memset(self->feeds_test, 0, self->registers);
+    self->feeds_test[self->branch->guard] = true;
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         for (const struct ptx_instruction *at = self->branch; at-- > self->first;) {
-            if (!rl_ptx_writes_marked(body, at, self->steers)) continue;
+            if (!rl_ptx_writes_marked(body, at, self->feeds_test)) continue;
             if (!can_run_ahead(body, at)) return false;
-            has_changed |= rl_ptx_mark_inputs(body, at, self->steers);
+            has_changed |= rl_ptx_mark_inputs(body, at, self->feeds_test);
         }
     }
     return true;
@@ -99,7 +99,7 @@ static void leave_unless_tests_pass(struct unroller *self, uint32_t tests, struc
     for (uint32_t i = 0; i < self->registers; i++) self->ahead[i] = i;
     for (uint32_t round = 0; round < tests; round++) {
         for (const struct ptx_instruction *at = self->first; at < self->branch; at++)
-            if (rl_ptx_writes_marked(self->editor.body, at, self->steers)) run_ahead(self, at);
+            if (rl_ptx_writes_marked(self->editor.body, at, self->feeds_test)) run_ahead(self, at);
         struct ptx_operand test = {PTX_REGISTER, .index = self->ahead[self->branch->guard]};
         PTX_EMIT(&self->editor, rl_span_of(is_negated ? "or.pred" : "and.pred"), 1, all, round ? all : test, test);
     }
@@ -138,7 +138,7 @@ static void write_series(struct unroller *self, uint32_t most) {
 
 static reel_status unroll_all(struct unroller *self, uint32_t most, uint32_t *out_times) {
     const struct ptx_body *body = self->editor.body;
-    TRY(NEW(self->steers, self->registers));
+    TRY(NEW(self->feeds_test, self->registers));
     TRY(NEW(self->ahead, self->registers));
     for (uint32_t i = 0; i < body->blocks.count; i++) {
         struct ptx_range range = body->blocks.items[i].instructions;
@@ -160,7 +160,7 @@ reel_status rl_ptx_unroll(struct ptx_body *body, uint32_t most, uint32_t *out_ti
     struct unroller self = {{.body = body}, .registers = body->registers.count};
     *out_times = 0;
     reel_status status = unroll_all(&self, most, out_times);
-    free(self.steers);
+    free(self.feeds_test);
     free(self.ahead);
     return status;
 }

@@ -75,10 +75,10 @@ static bool is_tuned(const struct build *build) {
     return build->executable && build->schedule.planning.policy.tunes;
 }
 
-reel_status rl_replay_report(const struct replay *replay, bool with_fates, struct tuning_report *out) {
+reel_status rl_replay_report(const struct replay *replay, bool with_outcomes, struct tuning_report *out) {
     const struct build *build = replay->build;
     *out = (struct tuning_report){.tuning.state = REEL_TUNING_SETTLED};
-    return is_tuned(build) ? build->object.device->backend->tuning->report(build->executable, with_fates, out)
+    return is_tuned(build) ? build->object.device->backend->tuning->report(build->executable, with_outcomes, out)
                            : REEL_OK;
 }
 

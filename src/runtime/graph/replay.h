@@ -39,8 +39,8 @@ UNLOCKS reel_status rl_replay_build(struct device *device, struct replay *replay
 /* Runs rl_update, and adds the patches to `patches`, which may be NULL, and to the device's. */
 UNLOCKS enum update_result rl_replay_update(struct replay *replay, struct revision *revision, uint64_t *patches);
 
-/* Free the fates afterwards. */
-reel_status rl_replay_report(const struct replay *replay, bool with_fates, struct tuning_report *out);
+/* Free the outcomes afterwards. */
+reel_status rl_replay_report(const struct replay *replay, bool with_outcomes, struct tuning_report *out);
 
 /* `graph` is NULL for a step. */
 UNLOCKS reel_status rl_replay_launch(struct ticket *ticket, const struct replay *replay, const struct object *graph);

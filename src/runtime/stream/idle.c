@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "runtime/stream/timeline.h"
 
-enum { PATIENCE_NS = 250 * 1000 * 1000, BRIEF_PATIENCE_NS = 20 * 1000 * 1000, PAUSE_NS = 50 * 1000 };
+enum { TIMEOUT_NS = 250 * 1000 * 1000, BRIEF_TIMEOUT_NS = 20 * 1000 * 1000, PAUSE_NS = 50 * 1000 };
 
 static UNLOCKS bool finishes_by(struct timeline *timeline, uint64_t deadline, bool with_raw_work) {
     struct device *device = timeline->object.device;
@@ -31,11 +31,11 @@ static WITHOUT_LOCK bool is_idle_by(struct device *device, uint64_t deadline, bo
 }
 
 static WITHOUT_LOCK bool becomes_idle(void *device) {
-    return is_idle_by(device, rl_deadline(PATIENCE_NS), true);
+    return is_idle_by(device, rl_deadline(TIMEOUT_NS), true);
 }
 
 static WITHOUT_LOCK bool becomes_idle_soon(void *device) {
-    return is_idle_by(device, rl_deadline(BRIEF_PATIENCE_NS), false);
+    return is_idle_by(device, rl_deadline(BRIEF_TIMEOUT_NS), false);
 }
 
 struct idle_test rl_brief_idle_test(struct device *device) {
