@@ -1,5 +1,4 @@
 /* The hooks on stream captures, which only count those that are open. */
-#include "run/hooks.h"
 #include "run/idle.h"
 #include "run/real.h"
 

@@ -3,7 +3,6 @@
 #include "run/hooks.h"
 #include "run/real.h"
 #include "run/registry.h"
-#include "run/settings.h"
 
 /* ---- Instantiating and destroying ---- */
 

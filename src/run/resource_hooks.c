@@ -2,7 +2,6 @@
  * before the driver ends it. */
 #include "run/frees.h"
 #include "run/guest.h"
-#include "run/hooks.h"
 #include "run/origins.h"
 #include "run/real.h"
 #include "run/registry.h"
