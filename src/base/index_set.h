@@ -1,4 +1,4 @@
-/* A set of the numbers below a bound. Adding never allocates, and visiting the set takes no longer than it is large. */
+/* A set of the numbers below a bound. Adding never allocates, and a visit costs only the numbers that it has. */
 #ifndef REEL_BASE_INDEX_SET_H
 #define REEL_BASE_INDEX_SET_H
 

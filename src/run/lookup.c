@@ -9,7 +9,7 @@
 enum { NEWEST_KNOWN_VERSION = 13000, FOR_PER_THREAD_STREAM = 2 };
 
 struct hook {
-    const char *symbol, *name;
+    const char *name;
     int version;
     bool is_per_thread;
     enum newer_form newer;
@@ -18,7 +18,7 @@ struct hook {
 
 static const struct hook hooks[] = {
 #define X(symbol, name, version, is_per_thread, newer, ...)                                                            \
-    {#symbol, "cu" #name, version, is_per_thread, newer, (void (*)(void))(symbol)},
+    {"cu" #name, version, is_per_thread, newer, (void (*)(void))(symbol)},
     HOOKS(X)
 #undef X
 };

@@ -1,7 +1,7 @@
 /* The launching thread writes a report whenever something has changed, and any thread may copy the latest. */
 #include "cuda/tuning/state.h"
 
-/* The members are the thread's while it runs. */
+/* While the job runs, its members belong to its thread. `named` has those whose reason was given before. */
 static const char *why_not_rewritten(const struct tuner *tuner, const struct op *op, struct map *named) {
     const struct cuda_member *member =
         tuner->job && !tuner->job->is_running ? rl_member_of(&tuner->job->members, op) : NULL;

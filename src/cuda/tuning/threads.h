@@ -22,8 +22,7 @@ void rl_watch_for_exit(void);
 
 /* A job holds no reference to the kernels that it reads, so their modules could be unloaded under it. Each unload
  * therefore raises the GPU's `code_epoch`, under the code lock. A job reads kernels only between these two calls, which
- * hold that lock. The first gives false, and holds nothing, if the epoch is no longer the one in which the job began.
- */
+ * hold that lock. The first gives false, and holds nothing, if the epoch has changed since the job began. */
 bool rl_begin_reading_code(struct gpu *gpu, uint64_t epoch);
 void rl_end_reading_code(struct gpu *gpu);
 /* Call it before any kernel is freed. */

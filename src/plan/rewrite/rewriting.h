@@ -22,8 +22,7 @@ struct recipe {
     bool always_triggers;   /* a group triggers its dependents early even if its grid fills the device */
     uint32_t registers;     /* the limit for each thread of a group that has loops, or 0 */
     uint32_t most_unrolled; /* a power of two, or 0 */
-    uint32_t
-        blocks_each; /* if over 1: how many blocks one real block runs, in a group that has too many to trigger early */
+    uint32_t blocks_each;   /* if over 1: the blocks for each real block, in a group too large to trigger early */
     uint32_t prefetch_ahead, prefetch_each; /* how many bytes ahead to ask, and how many in one node */
 };
 
