@@ -14,8 +14,7 @@
 #include "ir/shape.h"
 #include "plan/explain.h"
 
-/* A node's leeway is how much of it may change later without a new import. The more may, the less Reel can do with it.
- */
+/* A node's leeway is how much of it may change without a new import. The more may, the less Reel can do with it. */
 enum leeway {
     LEEWAY_NONE,
     LEEWAY_VALUES,    /* a kernel's shape and arguments, while its pointers stay in their allocations */

@@ -28,8 +28,7 @@ enum {
     PTX_MAX_GROUP_BYTES = 32000,
 };
 
-/* All that is compiled into a group about one launch. Stages are compared by their bytes, so begin with a zeroed one.
- */
+/* What a group's code knows of one launch. Stages are compared by their bytes, so begin with a zeroed one. */
 struct ptx_stage {
     const struct ptx_member *member;
     uint32_t block[3], dynamic_shared_bytes;
