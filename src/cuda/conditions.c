@@ -74,7 +74,7 @@ static reel_status load_locked(struct gpu *gpu) {
     return status;
 }
 
-static reel_status prepare_site(struct gpu *gpu, struct node_state *state, size_t kernels) {
+static reel_status prepare_state(struct gpu *gpu, struct node_state *state, size_t kernels) {
     pthread_mutex_lock(&gpu->vendor_lock);
     reel_status status = load_locked(gpu);
     pthread_mutex_unlock(&gpu->vendor_lock);
@@ -134,7 +134,7 @@ reel_status rl_add_switch(const struct builder *builder, size_t index, struct in
     size_t end = rl_op_after(ops, index), count = 0;
     for (size_t i = index + 1; i < end; i = rl_op_after(ops, i)) count++;
     size_t kernels = (count + CASES_FOR_A_KERNEL - 1) / CASES_FOR_A_KERNEL;
-    TRY(prepare_site(gpu, state, kernels));
+    TRY(prepare_state(gpu, state, kernels));
     union condition_job *jobs = state->condition;
     for (size_t i = index + 1, number = 0; i < end; i = rl_op_after(ops, i), number++) {
         struct decide_job *job = &jobs[number / CASES_FOR_A_KERNEL].decide;
@@ -153,6 +153,15 @@ reel_status rl_add_switch(const struct builder *builder, size_t index, struct in
     return REEL_OK;
 }
 
+/* The executable frees it. */
+static reel_status allocate(struct cuda_executable *executable, size_t size, void **out) {
+    TRY(RESERVE(executable->allocations, executable->allocations.count + 1));
+    TRY(rl_gpu_allocate(&executable->gpu->backend, size, 0, out));
+    executable->allocations.items[executable->allocations.count++] = *out;
+    executable->bytes += size;
+    return REEL_OK;
+}
+
 reel_status rl_add_while(const struct builder *builder, size_t index, struct insertion_point *entry) {
     struct gpu *gpu = builder->executable->gpu;
     struct node_state *state = &builder->executable->states[index];
@@ -160,8 +169,8 @@ reel_status rl_add_while(const struct builder *builder, size_t index, struct ins
     struct repeat_job job = {.selector = loop->selector, .max_rounds = loop->max_rounds};
     struct insertion_point inside = {0};
     void *rounds;
-    TRY(prepare_site(gpu, state, 2));
-    TRY(rl_executable_allocate(builder->executable, sizeof *job.rounds, &rounds));
+    TRY(prepare_state(gpu, state, 2));
+    TRY(allocate(builder->executable, sizeof *job.rounds, &rounds));
     TRY(CU(GraphConditionalHandleCreate, &job.handle, entry->graph, gpu->context, 0, 0));
     job.rounds = rounds;
     for (union condition_job *jobs = state->condition; job.step < 2; job.step++) jobs[job.step].repeat = job;

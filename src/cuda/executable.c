@@ -5,14 +5,6 @@ static struct cuda_executable *own(struct executable *executable) {
     return (struct cuda_executable *)executable;
 }
 
-reel_status rl_executable_allocate(struct cuda_executable *executable, size_t size, void **out) {
-    TRY(RESERVE(executable->allocations, executable->allocations.count + 1));
-    TRY(rl_gpu_allocate(&executable->gpu->backend, size, 0, out));
-    executable->allocations.items[executable->allocations.count++] = *out;
-    executable->bytes += size;
-    return REEL_OK;
-}
-
 static reel_status destroy(struct cuda_executable *executable) {
     reel_status status = REEL_OK;
     rl_tuner_destroy(executable->tuner);
@@ -103,7 +95,7 @@ static bool stands_alone(const struct builder *builder, size_t index) {
 static reel_status borrow_part(const struct builder *builder, size_t index, uint64_t flags) {
     struct foreign *foreign = rl_foreign_of(&builder->ops[index]);
     reel_status status = rl_foreign_instantiate(foreign, flags);
-    if (status != REEL_OK) return rl_blame(builder, index, status);
+    if (status != REEL_OK) return rl_name_failed_op(builder, index, status);
     return PUSH(builder->executable->parts, (struct part){.owner = foreign});
 }
 
@@ -214,15 +206,15 @@ reel_status rl_executable_patch(struct executable *executable, size_t index, con
     return tuner ? rl_tuner_patch(tuner, index, op, node) : patch(own(executable), index, op, node);
 }
 
-struct queue_site {
-    struct launch_site base;
+struct queue_target {
+    struct launch_target base;
     struct cuda_queue *queue;
     struct cuda_executable *first;
 };
 
-static reel_status launch_on_queue(struct launch_site *base, void *built) {
-    const struct queue_site *site = (struct queue_site *)base;
-    return submit(site->queue, built ? built : site->first, LAUNCH);
+static reel_status launch_on_queue(struct launch_target *base, void *built) {
+    const struct queue_target *target = (struct queue_target *)base;
+    return submit(target->queue, built ? built : target->first, LAUNCH);
 }
 
 /* Native work that was captured may be shared by several graphs, so only an imported graph's is tuned. */
@@ -233,20 +225,20 @@ static struct foreign *imported_of(const struct cuda_executable *executable) {
 
 reel_status rl_executable_launch_tuned(struct queue *queue, struct executable *executable,
                                        struct tuned_launch *launch) {
-    struct queue_site site = {
+    struct queue_target target = {
         {((struct cuda_queue *)queue)->stream, launch_on_queue}, (struct cuda_queue *)queue, own(executable)};
-    struct foreign *imported = imported_of(site.first);
-    if (site.first->tuner) return rl_tuner_launch(site.first->tuner, launch, &site.base);
-    if (!imported) return launch_on_queue(&site.base, NULL);
-    TRY(wait_for_room(site.queue, site.first));
-    RETURN_IN_CONTEXT(site.queue->gpu, QUEUES_ONLY, rl_foreign_launch(imported, site.base.stream, launch));
+    struct foreign *imported = imported_of(target.first);
+    if (target.first->tuner) return rl_tuner_launch(target.first->tuner, launch, &target.base);
+    if (!imported) return launch_on_queue(&target.base, NULL);
+    TRY(wait_for_room(target.queue, target.first));
+    RETURN_IN_CONTEXT(target.queue->gpu, QUEUES_ONLY, rl_foreign_launch(imported, target.base.stream, launch));
 }
 
-reel_status rl_executable_report(struct executable *executable, bool with_fates, struct tuning_report *out) {
+reel_status rl_executable_report(struct executable *executable, bool with_outcomes, struct tuning_report *out) {
     struct foreign *imported = imported_of(own(executable));
     *out = (struct tuning_report){.tuning.state = REEL_TUNING_SETTLED};
-    if (own(executable)->tuner) return rl_tuner_report(own(executable)->tuner, with_fates, out);
-    return imported ? rl_foreign_report(imported, with_fates, out) : REEL_OK;
+    if (own(executable)->tuner) return rl_tuner_report(own(executable)->tuner, with_outcomes, out);
+    return imported ? rl_foreign_report(imported, with_outcomes, out) : REEL_OK;
 }
 
 /* ---- Handles ---- */

@@ -1,15 +1,13 @@
-/* Reads the settings as the library is loaded, and waits for the compiler and prints the report as the process exits.
- */
+/* What happens as the library is loaded, at the first graph, in a fork and at exit. */
 #include "run/process.h"
 
 #include "base/thread.h"
 #include "cuda/gpu.h"
 #include "run/guest.h"
-#include "run/registry.h"
+#include "run/real.h"
+#include "run/settings.h"
 
-#include <unistd.h>
-
-struct run_settings rl_run;
+#include <pthread.h>
 
 /* It tells the command that the driver which it found is this library. */
 const int reel_run_marker = 1;
@@ -20,15 +18,7 @@ static void finish_compiling(void) {
     if (!rl_run.is_forked) rl_guests_finish();
 }
 
-static void before_exit_handlers(void *unused) {
-    (void)unused;
-    finish_compiling();
-}
-
-static void watch_main_thread(void) {
-    static atomic_bool is_watched;
-    if (!is_watched && rl_before_exit_handlers(before_exit_handlers)) is_watched = true;
-}
+static struct early_exit_handler before_exit = {.run = finish_compiling};
 
 static void note_fork(void) {
     rl_run.is_forked = has_started;
@@ -47,19 +37,11 @@ static void start(void) {
 bool rl_run_start(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
-    watch_main_thread();
+    rl_add_early_exit_handler(&before_exit);
     return !rl_run.why_off;
 }
 
 __attribute__((constructor)) static void load(void) {
-    const char *words = getenv("REEL_RUN");
-    rl_run.reports = words && strstr(words, "report");
-    rl_run.waits = words && strstr(words, "wait");
     if (pthread_atfork(NULL, NULL, note_fork) != 0) rl_run.why_off = "the host has no memory";
-    watch_main_thread();
-}
-
-/* This runs after the program's exit handlers, which may still launch graphs. */
-__attribute__((destructor)) static void unload(void) {
-    if (rl_run.reports && !rl_run.is_forked) rl_print_report();
+    rl_add_early_exit_handler(&before_exit);
 }

@@ -2,10 +2,10 @@
  * before the driver ends it. */
 #include "run/frees.h"
 #include "run/guest.h"
-#include "run/hooks.h"
 #include "run/origins.h"
-#include "run/process.h"
+#include "run/real.h"
 #include "run/registry.h"
+#include "run/settings.h"
 
 /* ---- Loading ---- */
 
@@ -64,7 +64,7 @@ CUresult cuLibraryGetModule(CUmodule *out, CUlibrary library) {
 /* ---- Unloading ---- */
 
 static void hand_back_if_using(struct follower *follower, void *gpu) {
-    if (!gpu || follower->reel.import.allocations.gpu == gpu) rl_follower_hand_back(follower);
+    if (!gpu || follower->served.import.allocations.gpu == gpu) rl_follower_hand_back(follower);
 }
 
 static void close_kernels(struct kernel_set *kernels) {

@@ -1,4 +1,4 @@
-/* The work of a tuning thread. The kernels are read in two short spells, and assembling comes after each. */
+/* The work of a tuning thread. It holds the GPU's code lock only while it reads kernels, never while it assembles. */
 #include "cuda/tuning/job.h"
 
 #include "cuda/assemble.h"
@@ -12,7 +12,7 @@ static reel_status rewrite(struct tuning_job *job, const struct recipe *recipe) 
     const struct ptx_member **members;
     TRY(NEW(members, job->conflicts.count));
     for (size_t i = 0; i < job->conflicts.count; i++) {
-        const struct cuda_member *member = rl_why_not_rewritten(&ops[i]) ? NULL : rl_member_of(&job->members, &ops[i]);
+        const struct cuda_member *member = rl_may_rewrite(&ops[i]) ? rl_member_of(&job->members, &ops[i]) : NULL;
         if (member && !member->base.declined) members[i] = &member->base;
     }
     struct rewrite_input input = {ops,
@@ -109,7 +109,7 @@ static reel_status prepare(struct tuning_job *job) {
     return REEL_OK;
 }
 
-/* ---- Its life ---- */
+/* ---- Starting and ending ---- */
 
 void rl_job_clear(struct tuning_job *job) {
     rl_rewriting_free(&job->rewriting);

@@ -1,4 +1,5 @@
-/* What the two halves of the tuner share: tuner.c serves launches and patches, and progress.c moves the search on. */
+/* What the tuner's files share: tuner.c serves launches and patches, progress.c moves the search on, and report.c says
+ * how it stands. */
 #ifndef REEL_CUDA_TUNING_STATE_H
 #define REEL_CUDA_TUNING_STATE_H
 
@@ -18,12 +19,12 @@ struct tuner {
     struct graph_owner owner;
     enum tuning_phase phase;
     uint64_t launches, due;
-    uint32_t setbacks;
+    uint32_t setbacks;     /* as in rl_launches_before_tuning */
     uint64_t last_setback; /* a number of launches */
     _Atomic(const char *) why_stopped;
 
     struct op_watch watch;
-    struct index_set owed; /* the ops whose patches the first plan lacks */
+    struct index_set deferred; /* the ops that have changed since the first plan was last patched */
     struct tuning_job *job;
     struct candidate *best, *challenger; /* either may be NULL */
     struct trial trial;
@@ -32,14 +33,16 @@ struct tuner {
 
     struct idle_finder idle;
 
-    struct candidate *retired; /* a list, which goes once the event has passed */
+    struct candidate *retired; /* a list of those out of service, which are freed once the event has passed */
     CUevent retirement;
     bool needs_retirement_event;
 
     pthread_mutex_t lock; /* guards the report */
     struct tuning_report report;
-    bool has_news;
+    bool report_changed;
 };
+
+/* ---- progress.c ---- */
 
 /* Whether rl_tuner_advance needs the context to be current. */
 bool rl_tuner_needs_driver(const struct tuner *tuner);
@@ -52,5 +55,9 @@ void rl_tuner_set_back(struct tuner *tuner, const struct candidate *candidate);
 void rl_tuner_settle(struct tuner *tuner);
 void rl_tuner_retire(struct tuner *tuner, struct candidate **candidate);
 void rl_tuner_free_retired(struct tuner *tuner);
+
+/* ---- report.c ---- */
+
+void rl_tuner_update_report(struct tuner *tuner, const struct tuned_launch *launch);
 
 #endif

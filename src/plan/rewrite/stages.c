@@ -8,13 +8,10 @@ static bool is_flat(const reel_shape *shape) {
     return shape->grid[1] == 1 && shape->grid[2] == 1;
 }
 
-const char *rl_why_not_rewritten(const struct op *op) {
-    if (op->kind != OP_KERNEL || op->stamp) return "it is not a kernel";
-    if (op->kernel->declined) return op->kernel->declined;
-    if (!op->kernel->code) return "it has no PTX";
-    if (op->shape.flags || op->shape.cluster[0]) return "it is a cooperative, cluster or dependent launch";
-    if (op->flags & OP_MAY_SIGNAL) return "something beside the graph may be watching what it writes";
-    return NULL;
+/* Cooperative, cluster and dependent launches stay as they are, and so does one whose writes something may watch. */
+bool rl_may_rewrite(const struct op *op) {
+    if (op->kind != OP_KERNEL || op->stamp || op->kernel->declined || !op->kernel->code) return false;
+    return !op->shape.flags && !op->shape.cluster[0] && !(op->flags & OP_MAY_SIGNAL);
 }
 
 /* False for a value that is too large to be a count, as a pointer is. */
@@ -42,7 +39,7 @@ static void describe(const struct rewrite_input *input, const struct recipe *rec
     stage->member = input->members[index];
     memcpy(stage->block, shape->block, sizeof stage->block);
     stage->dynamic_shared_bytes = shape->shared_bytes;
-    stage->is_flat = is_flat(shape) && !input->histories[index].has_changed_depth;
+    stage->is_flat = is_flat(shape) && !input->histories[index].has_changed_grid_yz;
     stage->is_specialised = recipe->specialises;
     stage->unrolled = MIN(recipe->most_unrolled, stage->member->most_unrolled);
     if (recipe->specialises) choose_constants(input, index, stage);
@@ -51,14 +48,14 @@ static void describe(const struct rewrite_input *input, const struct recipe *rec
 reel_status rl_choose_stages(const struct rewrite_input *input, struct rewriting *rewriting) {
     TRY(NEW(rewriting->stages, rewriting->op_count));
     for (size_t i = 0; i < rewriting->op_count; i = rl_op_after(input->ops, i)) {
-        if (!input->members[i] || input->histories[i].has_changed_form) continue;
+        if (!input->members[i] || input->histories[i].has_changed_block) continue;
         if (rl_blocks(&input->ops[i].shape) > MOST_BLOCKS || rl_row_bytes(input->members[i]) > MOST_ROW_BYTES) continue;
         struct ptx_stage *added = &rewriting->stages[rewriting->stage_count], *same = rewriting->stages;
         describe(input, &rewriting->recipe, i, added);
         if (rl_stage_shared_bytes(added) > MOST_SHARED_BYTES) continue;
         while (memcmp((const char *)same, (const char *)added, sizeof *added) != 0) same++;
         rewriting->stage_count += same == added;
-        rewriting->origins[i].stage = same;
+        rewriting->placements[i].stage = same;
     }
     return REEL_OK;
 }
