@@ -23,7 +23,7 @@ static reel_image read_ptx(void) {
     if (size <= 0 || fseek(file, 0, SEEK_SET) != 0) fail("%s has no size", BENCH_KERNELS_PTX);
     char *text = allocate((size_t)size + 1);
     if (fread(text, (size_t)size, 1, file) != 1) fail("%s cannot be read", BENCH_KERNELS_PTX);
-    return (reel_image){text, (size_t)size, NULL};
+    return (reel_image){text, .size = (size_t)size};
 }
 
 static void unload(void *module) {

@@ -54,12 +54,14 @@ typedef struct reel_image {
     /* NULL, or a CUfunction of the graph that was made from it. The image then serves that function's module alone,
      * whatever other kernels have the same names. */
     void *native_function;
+    uint64_t reserved[4];
 } reel_image;
 
 typedef struct reel_access {
     const void *address;
     size_t size;
     bool writes; /* and perhaps reads */
+    uint64_t reserved[4];
 } reel_access;
 
 /* Your word that a kernel node touches no other memory, and neither waits for other work nor is waited for, except
@@ -68,6 +70,7 @@ typedef struct reel_node_accesses {
     void *native_node; /* a CUgraphNode of the graph itself, not of a child */
     const reel_access *accesses;
     size_t count;
+    uint64_t reserved[4];
 } reel_node_accesses;
 
 typedef struct reel_import_options {

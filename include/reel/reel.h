@@ -9,6 +9,7 @@
  * A call that takes no stream acts at once, also while a stream captures, and is not recorded.
  * In an options struct zero means the default, and NULL means all defaults.
  * Unknown flags and a non-zero `reserved` are REEL_INVALID.
+ * A later release may add values to any enum, also to those that Reel gives out.
  * A failed call zeroes its `out`. Text returned through `out_text` is yours to free().
  */
 #ifndef REEL_REEL_H

@@ -30,7 +30,9 @@ TEST(an_import_refuses_bad_arguments_and_flags) {
 TEST(an_import_refuses_bad_images) {
     struct import_bench bench = import_bench_open();
     struct source_graph source = chain_source(bench, 1, 1);
-    const reel_image bad[] = {{NULL, 4, NULL}, {"text", 0, NULL}, {"text", (size_t)MAX_MODULE_BYTES + 1, NULL}};
+    const reel_image bad[] = {{NULL, .size = 4}, {"text", .size = 0}, {"text", .size = (size_t)MAX_MODULE_BYTES + 1}};
+    CHECK_REFUSED(source, OPTIONS(.images = &(reel_image){"text", 4, .reserved[2] = 1}, .image_count = 1),
+                  "reserved[2]");
     CHECK_REFUSED(source, OPTIONS(.image_count = 1), "images is NULL, but its count is 1");
     CHECK_REFUSED(source, OPTIONS(.images = bad, .image_count = MAX_RECORDED_OPS + 1), "images may have");
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
@@ -47,24 +49,26 @@ TEST(an_import_refuses_bad_declarations) {
     struct source_graph source = empty_source(bench), other = chain_source(bench, 1, 1);
     CUgraphNode first = source_add(&source, "add", 0, 0, 1), second = source_add(&source, "add", 0, 0, 1);
     CUgraphNode fill = source_memset(&source, 0, 0), child = source_child(&source, &other);
-    reel_access endless = {source.words, SIZE_MAX, false};
+    reel_access endless = {source.words, SIZE_MAX, .writes = false};
     const struct {
         reel_node_accesses node;
         const char *message;
     } cases[] = {
-        {{NULL, NULL, 0}, "nodes[1].native_node is NULL"},
-        {{second, NULL, 2}, "accesses is NULL, but its count is 2"},
-        {{second, &endless, MAX_RECORDED_OPS + 1}, "accesses may have"},
-        {{second, &endless, 1}, "access 0 of nodes[1] reaches past the last address"},
-        {{first, NULL, 0}, no_kernel},
-        {{fill, NULL, 0}, no_kernel},
-        {{other.last, NULL, 0}, no_kernel},
-        {{child->inner->first, NULL, 0}, no_kernel},
+        {{NULL, NULL, .count = 0}, "nodes[1].native_node is NULL"},
+        {{second, NULL, .count = 2}, "accesses is NULL, but its count is 2"},
+        {{second, &endless, .count = MAX_RECORDED_OPS + 1}, "accesses may have"},
+        {{second, &endless, .count = 1}, "access 0 of nodes[1] reaches past the last address"},
+        {{second, .reserved[0] = 1}, "reserved[0] must be 0"},
+        {{second, &(reel_access){.reserved[1] = 1}, .count = 1}, "reserved[1] must be 0"},
+        {{first, NULL, .count = 0}, no_kernel},
+        {{fill, NULL, .count = 0}, no_kernel},
+        {{other.last, NULL, .count = 0}, no_kernel},
+        {{child->inner->first, NULL, .count = 0}, no_kernel},
     };
     CHECK_REFUSED(source, OPTIONS(.node_count = 1), "nodes is NULL, but its count is 1");
     CHECK_REFUSED(source, OPTIONS(.nodes = &cases[0].node, .node_count = MAX_RECORDED_OPS + 1), "nodes may have");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const reel_node_accesses nodes[] = {{first, NULL, 0}, cases[i].node};
+        const reel_node_accesses nodes[] = {{first, NULL, .count = 0}, cases[i].node};
         CHECK_REFUSED(source, OPTIONS(.nodes = nodes, .node_count = 2), cases[i].message);
     }
     source_destroy(&other);
@@ -88,8 +92,8 @@ TEST(declared_accesses_free_kernels_without_ptx_until_the_next_update) {
     reel_node_accesses nodes[KERNELS];
     reel_graph graph;
     for (size_t i = 0; i < KERNELS; i++) {
-        accesses[i] = (reel_access){&source.words[i % 2], 4, true};
-        nodes[i] = (reel_node_accesses){source_add(&source, "add", i % 2, i % 2, 1), &accesses[i], 1};
+        accesses[i] = (reel_access){&source.words[i % 2], 4, .writes = true};
+        nodes[i] = (reel_node_accesses){source_add(&source, "add", i % 2, i % 2, 1), &accesses[i], .count = 1};
     }
     CHECK_OK(
         reel_graph_import(bench.fixture.device, source.graph, OPTIONS(.nodes = nodes, .node_count = KERNELS), &graph));
@@ -117,8 +121,8 @@ struct declared_line {
 /* It adds 1 to the word. With `came_early` it has a programmatic edge and a wait of its own. */
 static CUgraphNode add_declared(struct declared_line *line, size_t word, bool came_early) {
     CUgraphNode node = source_add(&line->source, came_early ? "add_biased" : "add", word, word, 1);
-    line->accesses[line->count] = (reel_access){&line->source.words[word], 4, true};
-    line->nodes[line->count] = (reel_node_accesses){node, &line->accesses[line->count], 1};
+    line->accesses[line->count] = (reel_access){&line->source.words[word], 4, .writes = true};
+    line->nodes[line->count] = (reel_node_accesses){node, &line->accesses[line->count], .count = 1};
     line->count++;
     if (!came_early) return node;
     line->waiting = node->kernel.func;
@@ -167,7 +171,8 @@ TEST(a_programmatic_edge_with_an_undeclared_end_pins_both) {
 /* The kernel behind that edge has no PTX, since its module is another. */
 static reel_graph import_behind_early_copy(struct import_bench bench, bool has_second_successor) {
     struct declared_line line = {.source = empty_source(bench)};
-    reel_image image = {source_image.bytes, source_image.size, add_declared(&line, 0, false)->kernel.func};
+    reel_image image = {source_image.bytes, source_image.size,
+                        .native_function = add_declared(&line, 0, false)->kernel.func};
     add_declared(&line, 0, false);
     line.accesses[1].size = 8;
     source_load(&line.source, source_image.bytes);
@@ -194,7 +199,9 @@ TEST(an_image_with_a_function_serves_only_its_module_among_namesakes) {
     for (size_t i = 0; i < 3; i++) {
         source_load(&source, source_image.bytes);
         add_chain(&source, 0, 2, 1);
-        if (i < 2) images[i] = (reel_image){source_image.bytes, source_image.size, source.last->kernel.func};
+        if (i < 2)
+            images[i] =
+                (reel_image){source_image.bytes, source_image.size, .native_function = source.last->kernel.func};
     }
     CHECK_OUTLINE(imported(bench, source, *OPTIONS(.images = images, .image_count = 2)),
                   "add add~0 add~1 add~2 add<3 add<4");
@@ -205,7 +212,7 @@ TEST(images_are_copied_and_serve_updates) {
     struct import_bench bench = import_bench_open();
     struct source_graph later = chain_source(bench, 1, 1);
     void *copy = memcpy(allocate(source_image.size), source_image.bytes, source_image.size);
-    reel_image image = {copy, source_image.size, NULL};
+    reel_image image = {copy, .size = source_image.size};
     reel_graph graph = imported(bench, chain_source(bench, 1, 1), *OPTIONS(.images = &image, .image_count = 1));
     free(memset(copy, 0, image.size));
     source_add(&later, "add_biased", 0, 0, 1);

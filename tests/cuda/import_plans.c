@@ -110,7 +110,7 @@ TEST(a_kernel_that_may_signal_keeps_its_order_and_its_code) {
     static const char ptx[] = ".version 7.0\n.target sm_70\n.address_size 64\n"
                               ".visible .entry add_flag(.param .u64 to, .param .u64 from, .param .u32 amount) {\n"
                               ".reg .b64 %to;\nld.param.u64 %to, [to];\nst.volatile.global.u32 [%to], 1;\nret;\n}\n";
-    const reel_image images[] = {source_image, {ptx, sizeof ptx - 1, NULL}};
+    const reel_image images[] = {source_image, {ptx, .size = sizeof ptx - 1}};
     struct import_bench bench = import_bench_open();
     struct source_graph source = chain_source(bench, 2, 1);
     source_load(&source, ptx);
@@ -125,7 +125,7 @@ TEST(a_kernel_that_may_signal_keeps_its_order_and_its_code) {
 
 TEST(kernels_that_print_keep_their_order_and_start_early) {
     static const char ptx[] = PRINTING_PTX;
-    const reel_image image = {ptx, sizeof ptx - 1, NULL};
+    const reel_image image = {ptx, .size = sizeof ptx - 1};
     struct import_bench bench = import_bench_open();
     struct source_graph source = empty_source(bench);
     source_load(&source, ptx);

@@ -17,7 +17,7 @@
 
 static const char PTX[] = HEADER ADD_KERNEL("add", "") ADD_KERNEL("add_biased", ADD_BIAS);
 
-const reel_image source_image = {PTX, sizeof PTX - 1, NULL};
+const reel_image source_image = {PTX, .size = sizeof PTX - 1};
 
 #define IN_CONTEXT(source, call)                                                                                       \
     do {                                                                                                               \

@@ -47,7 +47,7 @@ static reel_graph_info info_of(reel_graph graph) {
 
 static void import_with_a_declared_node(struct scene *scene) {
     struct source_graph source = begin(scene), child = source_begin(scene->device, source.words);
-    reel_access accesses[] = {{&source.words[1], 4, false}, {&source.words[2], 4, true}};
+    reel_access accesses[] = {{&source.words[1], 4, .writes = false}, {&source.words[2], 4, .writes = true}};
     reel_node_accesses declared = {.accesses = accesses, .count = COUNT_OF(accesses)};
     reel_import_options options = {.images = &source_image, .image_count = 1, .nodes = &declared, .node_count = 1};
     reel_device_info device;

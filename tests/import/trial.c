@@ -35,8 +35,9 @@ static void declare(struct attempt *attempt, size_t index, struct declarations *
     if (attempt->trial->lies) slices[0] = (struct slice){POINTERS_AREA, AREA_BYTES - 1 - (uint32_t)index, 1, 1, 0};
     for (size_t i = 0; i < (attempt->trial->lies ? 1 : COUNT_OF(slices)); i++)
         if (slices[i].width)
-            accesses[count++] = (reel_access){first_byte(attempt->round.worker, slices[i]), slices[i].width, i == 0};
-    out->nodes[out->count++] = (reel_node_accesses){attempt->built.nodes[index], accesses, count};
+            accesses[count++] =
+                (reel_access){first_byte(attempt->round.worker, slices[i]), slices[i].width, .writes = i == 0};
+    out->nodes[out->count++] = (reel_node_accesses){attempt->built.nodes[index], accesses, .count = count};
     attempt->round.declared |= STEP(index);
 }
 
@@ -51,7 +52,7 @@ static bool import(struct attempt *attempt) {
         if (attempt->trial->lies || (declares && (step->kernel == WITHHELD_MIX || step->kernel == CHASE)))
             declare(attempt, i, &declarations);
     }
-    reel_image image = {worker->machine->ptx.bytes, worker->machine->ptx.size, NULL};
+    reel_image image = {worker->machine->ptx.bytes, .size = worker->machine->ptx.size};
     reel_import_options options = {.plan = plans[draw(&attempt->random, COUNT_OF(plans))],
                                    .images = &image,
                                    .image_count = 1,

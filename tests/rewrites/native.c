@@ -65,7 +65,7 @@ static bool fill_and_give(struct worker *worker, const struct program *program, 
     CUgraphNode last = NULL;
     for (size_t i = 0; i < program->count; i++) NEED(add_node(worker, program, &program->actions[i], native, &last));
     for (size_t i = 0; i < MODULES; i++)
-        images[i] = (reel_image){worker->machine->ptx[i].bytes, worker->machine->ptx[i].size, NULL};
+        images[i] = (reel_image){worker->machine->ptx[i].bytes, .size = worker->machine->ptx[i].size};
     reel_import_options options = {.plan = program->plan, .images = images, .image_count = MODULES};
     NEED_REEL(graph->id ? reel_graph_update(*graph, native)
                         : reel_graph_import(worker->device, native, &options, graph));

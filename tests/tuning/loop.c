@@ -109,7 +109,7 @@ static void import_ops(struct loop *loop, uint32_t plan) {
         loop->given_module = source.module;
     }
     for (size_t i = 0; i < OPS; i++) add_node(loop, &source, op_at(loop, i, 0));
-    reel_import_options options = {plan, .images = &(reel_image){ptx.bytes, ptx.size, NULL}, .image_count = 1};
+    reel_import_options options = {plan, .images = &(reel_image){ptx.bytes, .size = ptx.size}, .image_count = 1};
     CHECK_OK(loop->graph.id ? reel_graph_update(loop->graph, source.graph)
                             : reel_graph_import(loop->fixture.device, source.graph, &options, &loop->graph));
     source_destroy(&source);

@@ -15,9 +15,12 @@ static reel_status check_list(const char *name, const void *items, size_t count)
 static reel_status check_accesses(const reel_node_accesses *node, size_t index) {
     if (!node->native_node) return FAIL(REEL_INVALID, "nodes[%zu].native_node is NULL", index);
     TRY(check_list("a node's accesses", node->accesses, node->count));
-    for (size_t i = 0; i < node->count; i++)
+    TRY(rl_check_reserved(node->reserved));
+    for (size_t i = 0; i < node->count; i++) {
+        TRY(rl_check_reserved(node->accesses[i].reserved));
         if (node->accesses[i].size > UINTPTR_MAX - (uintptr_t)node->accesses[i].address)
             return FAIL(REEL_INVALID, "access %zu of nodes[%zu] reaches past the last address", i, index);
+    }
     return REEL_OK;
 }
 
@@ -31,6 +34,7 @@ static reel_status check_options(const reel_import_options *options) {
         if (!options->images[i].bytes || options->images[i].size - 1 >= MAX_MODULE_BYTES)
             return FAIL(REEL_INVALID, "images[%zu] must have from 1 to %d bytes, but has %zu at %p", i,
                         MAX_MODULE_BYTES, options->images[i].size, options->images[i].bytes);
+    for (size_t i = 0; i < options->image_count; i++) TRY(rl_check_reserved(options->images[i].reserved));
     for (size_t i = 0; i < options->node_count; i++) TRY(check_accesses(&options->nodes[i], i));
     return REEL_OK;
 }
