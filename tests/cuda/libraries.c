@@ -277,7 +277,7 @@ TEST_ALONE(a_workspace_is_not_freed_while_its_stream_may_still_use_it) {
     rig_close(fixture);
 }
 
-TEST(row_10_a_graph_keeps_its_workspace_when_another_is_released) {
+TEST(a_graph_keeps_its_workspace_when_another_is_released) {
     struct fixture fixture = standin_open();
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);
     reel_graph kept = squaring(fixture, b, a);
@@ -399,7 +399,7 @@ TEST(idle_plans_are_bounded) {
     rig_close(fixture);
 }
 
-TEST_ALONE(row_02_a_private_capture_that_was_broken_is_tried_again) {
+TEST_ALONE(a_private_capture_that_was_broken_is_tried_again) {
     struct fixture fixture = standin_open();
     reel_buffer a = matrix(fixture, 3), b = matrix(fixture, 0);
     fail_call("cuStreamEndCapture", 1, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);

@@ -28,12 +28,12 @@ static void check_there_is_no_gpu(const char *reason) {
     CHECK_FAILS(try_open("cuda", NULL), REEL_NOT_FOUND, "there is no GPU", reason);
 }
 
-TEST_ALONE(row_25_no_driver_means_no_gpu) {
+TEST_ALONE(no_driver_means_no_gpu) {
     setenv("REEL_LIBCUDA", MISSING, 1);
     check_there_is_no_gpu("install driver");
 }
 
-TEST_ALONE(row_25_the_toolkits_stub_means_no_gpu) {
+TEST_ALONE(the_toolkits_stub_means_no_gpu) {
     if (access(DRIVER_STUB, R_OK) == 0) {
         setenv("REEL_LIBCUDA", DRIVER_STUB, 1);
     } else {
@@ -43,19 +43,19 @@ TEST_ALONE(row_25_the_toolkits_stub_means_no_gpu) {
     check_there_is_no_gpu("stub");
 }
 
-TEST_ALONE(row_25_a_driver_without_a_device_means_no_gpu) {
+TEST_ALONE(a_driver_without_a_device_means_no_gpu) {
     use_standin();
     standin->start = CUDA_ERROR_NO_DEVICE;
     check_there_is_no_gpu("sees no GPU");
 }
 
-TEST_ALONE(row_25_a_driver_that_is_too_old_is_an_error_and_not_the_cpu) {
+TEST_ALONE(a_driver_that_is_too_old_is_an_error_and_not_the_cpu) {
     use_standin();
     standin->version = 12030;
     CHECK_FAILS(try_open(NULL, NULL), REEL_UNSUPPORTED, "12.3", "needs 12.4", "install driver 550");
 }
 
-TEST_ALONE(row_25_a_driver_that_lacks_a_function_names_it) {
+TEST_ALONE(a_driver_that_lacks_a_function_names_it) {
     use_standin();
     standin->lacks = "cuFuncLoad";
     CHECK_FAILS(try_open(NULL, NULL), REEL_UNSUPPORTED, "cuFuncLoad", "install driver");
@@ -74,7 +74,7 @@ TEST_ALONE(a_chip_that_is_too_old_is_named) {
     rig_check_clean();
 }
 
-TEST_ALONE(row_25_a_missing_library_says_what_to_install_and_is_found_later) {
+TEST_ALONE(a_missing_library_says_what_to_install_and_is_found_later) {
     struct fixture fixture = standin_open();
     reel_buffer a = fixture_buffer(fixture, NULL, 16), b = fixture_buffer(fixture, NULL, 16);
     reel_gemm_layout product = {.m = 2, .n = 2, .k = 2, .type = REEL_F32};
@@ -93,7 +93,7 @@ TEST_ALONE(row_25_a_missing_library_says_what_to_install_and_is_found_later) {
     rig_close(fixture);
 }
 
-TEST_ALONE(row_25_a_missing_cxx_compiler_says_what_to_install) {
+TEST_ALONE(a_missing_cxx_compiler_says_what_to_install) {
     reel_device device;
     reel_module module;
     enter_scratch();
@@ -155,7 +155,7 @@ static void check_thread_keeps(CUcontext context) {
     CHECK(shim->real.ThreadExchangeStreamCaptureMode(&mode) == CUDA_SUCCESS && mode == CU_STREAM_CAPTURE_MODE_GLOBAL);
 }
 
-TEST_ALONE(row_22_the_thread_keeps_a_foreign_context_and_its_capture_mode) {
+TEST_ALONE(the_thread_keeps_a_foreign_context_and_its_capture_mode) {
     static char elsewhere;
     CUcontext foreign = (CUcontext)&elsewhere;
     rig_close(standin_open());
@@ -309,7 +309,7 @@ TEST_ALONE(any_other_machine_gets_cuda_13) {
     check_nvrtc_chosen(75, 13000, "libnvrtc.so.13");
 }
 
-TEST_ALONE(row_20_a_fault_sticks_and_closing_frees_everything) {
+TEST_ALONE(a_fault_sticks_and_closing_frees_everything) {
     struct fixture fixture = standin_open();
     reel_buffer word = fixture_buffer(fixture, NULL, 4);
     reel_kernel fault = rig_kernel(fixture, "fault");

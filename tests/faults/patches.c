@@ -38,7 +38,7 @@ static void fail_second_patch(void) {
     shim->countdown = 2;
 }
 
-TEST(row_11_a_refused_patch_gives_a_rebuild_and_leaves_no_error) {
+TEST(a_refused_patch_gives_a_rebuild_and_leaves_no_error) {
     struct changing changing = changing_open();
     CHECK_STATUS(reel_retain(0), REEL_INVALID);
     char before[256];
@@ -56,7 +56,7 @@ TEST(row_11_a_refused_patch_gives_a_rebuild_and_leaves_no_error) {
 }
 
 /* One node has taken the new value and the other has not. No launch may ever show that mixture. */
-TEST(row_11_if_the_rebuild_fails_too_the_old_graph_is_whole) {
+TEST(if_the_rebuild_fails_too_the_old_graph_is_whole) {
     struct changing changing = changing_open();
     CHECK_EQUAL(result_of_launch(&changing), 2);
     fail_second_patch();
@@ -76,7 +76,7 @@ TEST(row_11_if_the_rebuild_fails_too_the_old_graph_is_whole) {
     rig_close(changing.fixture);
 }
 
-TEST(row_11_a_step_is_right_while_the_driver_neither_patches_nor_builds) {
+TEST(a_step_is_right_while_the_driver_neither_patches_nor_builds) {
     struct changing changing = changing_open();
     reel_stream stream = changing.fixture.stream;
     uint32_t sum = 0;

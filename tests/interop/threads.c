@@ -41,7 +41,7 @@ static void wait_on_another_thread(void *context) {
     run_on_thread(wait_for_device, context);
 }
 
-TEST(row_02_a_wait_in_the_middle_of_a_capture_harms_neither_side) {
+TEST(a_wait_in_the_middle_of_a_capture_harms_neither_side) {
     struct peer peer = peer_open(STREAM_PRIVATE);
     reel_graph graph;
     CHECK_OK(reel_capture_begin(peer.stream, NULL));
@@ -56,7 +56,7 @@ TEST(row_02_a_wait_in_the_middle_of_a_capture_harms_neither_side) {
     peer_close(&peer);
 }
 
-TEST(row_02_graphs_with_gemm_and_fft_are_built_while_another_thread_keeps_waiting) {
+TEST(graphs_with_gemm_and_fft_are_built_while_another_thread_keeps_waiting) {
     struct peer peer = peer_open(STREAM_PRIVATE);
     struct algebra algebra = algebra_create(peer.device);
     for (unsigned round = 1; round < 3 * 3 * 3 * 3; round++) {
@@ -81,7 +81,7 @@ static reel_status append_and_be_hit(void *native_stream, void *const *addresses
     return REEL_OK;
 }
 
-TEST(row_02_lost_native_work_was_broken_from_outside) {
+TEST(lost_native_work_was_broken_from_outside) {
     struct peer peer = peer_open(STREAM_PRIVATE);
     reel_graph graph;
     CHECK_OK(reel_capture_begin(peer.stream, NULL));
@@ -91,7 +91,7 @@ TEST(row_02_lost_native_work_was_broken_from_outside) {
     peer_close(&peer);
 }
 
-TEST(row_02_lost_raw_work_was_broken_from_outside) {
+TEST(lost_raw_work_was_broken_from_outside) {
     struct peer peer = peer_open(STREAM_SHARED);
     reel_graph graph;
     CHECK_OK(reel_capture_begin(peer.stream, NULL));
@@ -233,13 +233,13 @@ static void hand_over(const struct peer *peer, CUcontext context) {
     run_on_thread(release_objects, &handover);
 }
 
-TEST(row_22_threads_with_no_context) {
+TEST(threads_with_no_context) {
     struct peer peer = peer_open(STREAM_PRIVATE);
     hand_over(&peer, NULL);
     peer_close(&peer);
 }
 
-TEST(row_22_threads_with_a_foreign_context) {
+TEST(threads_with_a_foreign_context) {
     struct peer peer = peer_open(STREAM_PRIVATE);
     CUcontext foreign;
     CUdevice device;

@@ -157,7 +157,7 @@ static struct binary_facts check_every_cut(struct blob image, enum image_kind ki
     return facts;
 }
 
-TEST(row_15_every_cut_of_a_cubin_is_refused) {
+TEST(every_cut_of_a_cubin_is_refused) {
     need_ptxas();
     struct blob text = read_file(built_by_nvcc("hazards.O3.ptx"));
     const char *const options[] = {NULL, "--compile-only"};
@@ -168,7 +168,7 @@ TEST(row_15_every_cut_of_a_cubin_is_refused) {
     free(text.bytes);
 }
 
-TEST(row_15_every_cut_of_a_fatbin_is_refused) {
+TEST(every_cut_of_a_fatbin_is_refused) {
     struct binary_facts facts = check_every_cut(read_file(built_by_nvcc("hazards.fatbin")), IMAGE_FATBIN);
     CHECK(facts.chip_count == 2 && facts.may_have_variables);
     CHECK(MIN(facts.chips[0], facts.chips[1]) == 80 && MAX(facts.chips[0], facts.chips[1]) == 90);

@@ -80,15 +80,15 @@ static void check_pointer_race(const char *consumer) {
     CHECK_OK(reel_device_close(race.gpu.device));
 }
 
-TEST(row_13_a_restricted_pointer_sees_the_slow_producer) {
+TEST(a_restricted_pointer_sees_the_slow_producer) {
     check_pointer_race("consume_restricted");
 }
 
-TEST(row_13_ldg_sees_the_slow_producer) {
+TEST(ldg_sees_the_slow_producer) {
     check_pointer_race("consume_ldg");
 }
 
-TEST(row_13_ldg_in_a_callee_sees_the_slow_producer) {
+TEST(ldg_in_a_callee_sees_the_slow_producer) {
     check_pointer_race("consume_in_callee");
 }
 
@@ -104,21 +104,21 @@ TEST(a_load_before_a_kernels_own_wait_sees_a_producer_that_triggers_at_once) {
     CHECK_OK(reel_device_close(race.gpu.device));
 }
 
-TEST(row_13_a_constant_sees_the_slow_producer) {
+TEST(a_constant_sees_the_slow_producer) {
     struct race race = open_race("consume_constant");
     CHECK_OK(reel_module_get_variable(race.gpu.module, "table", &race.data));
     check_race(&race, "reads constants");
     CHECK_OK(reel_device_close(race.gpu.device));
 }
 
-TEST(row_13_a_constant_sees_a_copy_from_the_slow_producer) {
+TEST(a_constant_sees_a_copy_from_the_slow_producer) {
     struct race race = open_race("consume_constant");
     CHECK_OK(reel_module_get_variable(race.gpu.module, "table", &race.staged));
     check_race(&race, "reads constants");
     CHECK_OK(reel_device_close(race.gpu.device));
 }
 
-TEST(row_13_a_texture_sees_the_slow_producer) {
+TEST(a_texture_sees_the_slow_producer) {
 #ifdef HAS_CUDA_HEADER
     struct race race = open_race("consume_texture");
     void *driver = dlopen("libcuda.so.1", RTLD_NOW), *address;

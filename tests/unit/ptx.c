@@ -281,7 +281,7 @@ static void check_cleaned(const char *image, size_t size, const char *wanted) {
     free(text);
 }
 
-TEST(row_15_text_is_cleaned_for_the_driver) {
+TEST(text_is_cleaned_for_the_driver) {
     check_cleaned("abc", 2, "ab");
     check_cleaned("ab\0\0", 4, "ab");
     check_cleaned(NULL, 0, "");

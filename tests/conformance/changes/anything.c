@@ -186,7 +186,7 @@ static void ever_new_lengths(const struct scene *scene, uint32_t round) {
     transform(scene, (size_t)2 << round, round);
 }
 
-TEST(row_11_a_step_whose_patch_is_refused_is_built_once_more) {
+TEST(a_step_whose_patch_is_refused_is_built_once_more) {
     struct tally tally = compare_with_eager(one_change_of_length);
     CHECK(tally.builds <= 2);
     CHECK_EQUAL(tally.launches, ROUNDS - 1);
@@ -217,7 +217,7 @@ static void settling(const struct scene *scene, uint32_t round) {
     for (uint32_t i = 0; i <= (round < 7 ? round : 7); i++) mix(scene, scene->buffers[0], scene->buffers[0], round);
 }
 
-TEST(row_12_a_step_runs_eagerly_while_it_differs_and_is_built_once_when_it_settles) {
+TEST(a_step_runs_eagerly_while_it_differs_and_is_built_once_when_it_settles) {
     struct tally tally = compare_with_eager(settling);
     CHECK_EQUAL(tally.eager_ops, 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8);
     CHECK_EQUAL(tally.builds, 1);

@@ -198,7 +198,7 @@ TEST(a_nested_graph_brings_its_bindings_and_is_bound_again_from_outside) {
 }
 
 /* The driver does not let a copy's node change between device and host memory. */
-TEST(row_11_a_copy_is_bound_to_host_memory_and_back) {
+TEST(a_copy_is_bound_to_host_memory_and_back) {
     enum { BYTES = 16 << 20 };
     struct fixture f = fixture_open();
     reel_buffer from = fixture_buffer(f, NULL, BYTES), to = fixture_buffer(f, NULL, BYTES);

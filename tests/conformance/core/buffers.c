@@ -39,7 +39,7 @@ TEST(a_slice_of_a_slice_adds_up_the_offsets) {
     fixture_close(f);
 }
 
-TEST(row_26_a_slice_past_its_buffer) {
+TEST(a_slice_past_its_buffer) {
     struct fixture f = fixture_open();
     reel_buffer buffer = fixture_buffer(f, NULL, 64);
     CHECK_OK(reel_set_label(buffer.id, "table"));
@@ -96,7 +96,7 @@ static void release_borrower(struct borrower borrower) {
     CHECK_OK(reel_release(borrower.bits.id));
 }
 
-TEST(row_07_released_while_queued_work_uses_it) {
+TEST(released_while_queued_work_uses_it) {
     struct fixture f = fixture_open();
     reel_buffer result = fixture_buffer(f, NULL, 4096);
     struct borrower borrower = create_borrower(f, result);
@@ -117,7 +117,7 @@ TEST(row_07_released_while_queued_work_uses_it) {
     fixture_close(f);
 }
 
-TEST(row_07_released_while_a_graph_uses_it) {
+TEST(released_while_a_graph_uses_it) {
     struct fixture f = fixture_open();
     reel_buffer result = fixture_buffer(f, NULL, 4096);
     reel_device_info before = settled_info(f);
@@ -139,7 +139,7 @@ TEST(row_07_released_while_a_graph_uses_it) {
     fixture_close(f);
 }
 
-TEST(row_19_empty_buffers_grids_copies_and_fills) {
+TEST(empty_buffers_grids_copies_and_fills) {
     struct fixture f = fixture_open();
     reel_kernel affine = basic_kernel(f, "affine");
     reel_buffer word = fixture_buffer(f, &(uint32_t){7}, 4);

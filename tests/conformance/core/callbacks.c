@@ -64,7 +64,7 @@ static void call_everything(void *user) {
     intruder->visits++;
 }
 
-TEST(row_24_a_host_call_may_not_call_reel) {
+TEST(a_host_call_may_not_call_reel) {
     struct fixture f = fixture_open();
     struct intruder intruder = {create_objects(f), 0};
     IN_BOTH_MANNERS(manner) {
@@ -93,7 +93,7 @@ static reel_status use_the_device_in_a_body(reel_stream stream, void *user) {
     return REEL_OK;
 }
 
-TEST(row_24_bodies_stages_and_release_callbacks_may_call_reel) {
+TEST(bodies_stages_and_release_callbacks_may_call_reel) {
     struct fixture f = fixture_open(), others[] = {beside(f), beside(f), beside(f)};
     reel_pipeline pipeline;
     reel_buffer wrapper;
@@ -118,7 +118,7 @@ static reel_status release_it(reel_stream stream, void *user) {
     return reel_release(stream.id);
 }
 
-TEST(row_24_a_body_that_ends_its_capture_or_releases_its_stream) {
+TEST(a_body_that_ends_its_capture_or_releases_its_stream) {
     struct fixture f = fixture_open();
     CHECK_FAILS(reel_capture(f.stream, NULL, end_it, NULL, &(reel_graph){0}), REEL_INVALID, "ended the capture");
     CHECK_OK(reel_stream_sync(f.stream));
@@ -172,7 +172,7 @@ static void push_and_pop(void *user) {
     pipeline->id = 0;
 }
 
-TEST(row_24_a_callback_inside_a_pop_may_not_wait_for_that_pipeline) {
+TEST(a_callback_inside_a_pop_may_not_wait_for_that_pipeline) {
     struct fixture f = fixture_open();
     reel_pipeline pipeline;
     reel_buffer wrapper;

@@ -117,7 +117,7 @@ static void check_broken_by(struct fixture f, reel_status status, const char *ca
     CHECK_OK(reel_stream_sync(f.stream));
 }
 
-TEST(row_03_a_sync_inside_a_capture) {
+TEST(a_sync_inside_a_capture) {
     struct fixture f = fixture_open();
     reel_buffer word = fixture_buffer(f, NULL, 4);
     begin_ops(f, REPLAYED);
@@ -144,7 +144,7 @@ static void waste_captures(struct fixture f, struct counter *counter, int count)
     }
 }
 
-TEST(row_03_a_thousand_failed_or_discarded_captures) {
+TEST(a_thousand_failed_or_discarded_captures) {
     struct fixture f = fixture_open();
     struct counter counter = create_counter(f);
     waste_captures(f, &counter, 2);
@@ -159,7 +159,7 @@ TEST(row_03_a_thousand_failed_or_discarded_captures) {
     fixture_close(f);
 }
 
-TEST(row_04_the_body_of_a_capture_returns_an_error) {
+TEST(the_body_of_a_capture_returns_an_error) {
     struct fixture f = fixture_open();
     struct counter counter = create_counter(f);
     reel_graph graph = {1};
@@ -173,7 +173,7 @@ TEST(row_04_the_body_of_a_capture_returns_an_error) {
     fixture_close(f);
 }
 
-TEST(row_05_forking_with_an_event_inside_a_capture) {
+TEST(forking_with_an_event_inside_a_capture) {
     struct fixture f = fixture_open();
     reel_event event = new_event(f, 0);
     begin_ops(f, REPLAYED);

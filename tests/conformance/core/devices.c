@@ -76,7 +76,7 @@ TEST(a_misspelt_spec_is_refused) {
         CHECK_FAILS(open_spec(specs[i], &info), REEL_INVALID, specs[i], "cuda:N");
 }
 
-TEST_ALONE(row_25_without_a_gpu_the_default_is_the_cpu) {
+TEST_ALONE(without_a_gpu_the_default_is_the_cpu) {
     reel_device_info info = {.is_gpu = true};
     int gpus = -1;
     setenv("CUDA_VISIBLE_DEVICES", "", 1);

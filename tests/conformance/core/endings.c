@@ -36,7 +36,7 @@ static void *act_until_closed(void *argument) {
     return NULL;
 }
 
-TEST(row_23_closing_while_other_threads_wait_or_work) {
+TEST(closing_while_other_threads_wait_or_work) {
     for (useconds_t delay = 0; delay <= 20000; delay += 10000) {
         struct fixture f = fixture_open();
         struct objects objects = create_objects(f);
@@ -73,7 +73,7 @@ static reel_status record_until_closed(reel_stream stream, void *user) {
     return REEL_OK;
 }
 
-TEST(row_23_closing_while_the_body_of_a_capture_runs) {
+TEST(closing_while_the_body_of_a_capture_runs) {
     struct closing closing = {.f = fixture_open()};
     reel_graph graph;
     closing.word = fixture_buffer(closing.f, NULL, 4);
@@ -87,7 +87,7 @@ static void *pop_until_lost(void *objects) {
     return NULL;
 }
 
-TEST_ALONE(row_20_a_kernel_faults_inside_a_replay) {
+TEST_ALONE(a_kernel_faults_inside_a_replay) {
     struct fixture f = fixture_open(), other = beside(f);
     struct objects objects = create_objects(f);
     reel_kernel fault_if = basic_kernel(f, "fault_if");

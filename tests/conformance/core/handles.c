@@ -71,7 +71,7 @@ TEST(made_up_handles_are_stale) {
     fixture_close(f);
 }
 
-TEST(row_26_a_handle_of_another_kind) {
+TEST(a_handle_of_another_kind) {
     struct fixture f = fixture_open();
     struct objects good = create_objects(f), bad = good;
     for (size_t turn = 1; turn < KINDS; turn++) {
@@ -81,7 +81,7 @@ TEST(row_26_a_handle_of_another_kind) {
     fixture_close(f);
 }
 
-TEST(row_26_a_handle_of_another_device) {
+TEST(a_handle_of_another_device) {
     struct fixture f = fixture_open(), other = fixture_open();
     struct objects good = create_objects(f);
     check_replacements(&good, COMPANION, create_objects(other), REEL_INVALID, "another device");

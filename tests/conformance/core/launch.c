@@ -123,7 +123,7 @@ TEST(a_bad_shape_is_refused) {
     fixture_close(f);
 }
 
-TEST(row_18_too_few_too_many_and_ill_fitting_arguments) {
+TEST(too_few_too_many_and_ill_fitting_arguments) {
     struct fixture f = fixture_open();
     reel_kernel affine = basic_kernel(f, "affine");
     reel_buffer word = fixture_buffer(f, NULL, 4);

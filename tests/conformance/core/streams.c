@@ -105,7 +105,7 @@ TEST(a_device_sync_and_a_close_finish_the_work_of_every_stream) {
     CHECK(counts[0] == 2 && counts[1] == 2);
 }
 
-TEST(row_21_timing_an_unrecorded_a_pending_and_an_untimed_event) {
+TEST(timing_an_unrecorded_a_pending_and_an_untimed_event) {
     struct fixture f = fixture_open();
     reel_event start = new_event(f, REEL_EVENT_TIMED), end = new_event(f, REEL_EVENT_TIMED), plain = new_event(f, 0);
     double seconds = 1;

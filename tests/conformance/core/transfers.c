@@ -141,7 +141,7 @@ TEST(a_bad_transfer_is_refused_and_writes_nothing) {
     fixture_close(f);
 }
 
-TEST(row_08_a_recorded_upload_keeps_its_bytes) {
+TEST(a_recorded_upload_keeps_its_bytes) {
     static const size_t sizes[] = {48, 1008, 1009, 5 * MIB};
     struct fixture f = fixture_open();
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -164,7 +164,7 @@ TEST(row_08_a_recorded_upload_keeps_its_bytes) {
     fixture_close(f);
 }
 
-TEST(row_09_a_kernel_always_sees_the_upload_before_it) {
+TEST(a_kernel_always_sees_the_upload_before_it) {
     enum { ROUNDS = 200, PROBES = 4 };
     struct fixture f = fixture_open();
     reel_kernel affine = basic_kernel(f, "affine");

@@ -189,7 +189,7 @@ TEST(a_bad_fft_layout_is_refused) {
     fixture_close(f);
 }
 
-TEST(row_26_fft_sizes_that_overflow) {
+TEST(fft_sizes_that_overflow) {
     static const reel_fft_layout layouts[] = {
         {REEL_FFT_FORWARD, REEL_F32, .size = {(size_t)1 << 61}},
         {REEL_FFT_R2C, REEL_F32, .size = {SIZE_MAX}},

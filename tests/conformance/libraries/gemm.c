@@ -111,12 +111,12 @@ TEST(with_alpha_and_beta_0_c_is_cleared) {
     check_variants((struct product){.layout = {.m = 33, .n = 17, .k = 9}});
 }
 
-TEST(row_19_a_product_with_k_0_scales_c) {
+TEST(a_product_with_k_0_scales_c) {
     check_variants((struct product){.layout = {.m = 33, .n = 17}, .alpha = 1, .beta = 0.5});
     check_variants((struct product){.layout = {.m = 5, .n = 1}, .alpha = 1});
 }
 
-TEST(row_19_a_product_with_no_rows_or_columns) {
+TEST(a_product_with_no_rows_or_columns) {
     check_variants((struct product){.layout = {.n = 3, .k = 4}, .alpha = 1});
     check_variants((struct product){.layout = {.m = 3, .k = 4}, .alpha = 1});
 }
@@ -232,7 +232,7 @@ TEST(a_bad_gemm_layout_is_refused_and_writes_nothing) {
     check_refusals(cases, COUNT_OF(cases));
 }
 
-TEST(row_26_gemm_sizes_that_overflow) {
+TEST(gemm_sizes_that_overflow) {
     static const struct refusal cases[] = {
         {{.m = (size_t)1 << 32, .n = 1, .k = 1, .type = REEL_F32}, "m may be at most 2147483647, but is 4294967296"},
         {{.m = 1, .n = 1, .k = SIZE_MAX, .type = REEL_F32}, "k may be at most"},

@@ -123,7 +123,7 @@ TEST(every_kind_follows_its_formula_at_any_count_and_alignment) {
     check_counts(counts, COUNT_OF(counts), 0);
 }
 
-TEST(row_19_no_random_numbers_and_an_odd_count_of_normal_ones) {
+TEST(no_random_numbers_and_an_odd_count_of_normal_ones) {
     static const size_t counts[] = {0, 1, 0, 3, 5, 7, 0, 2};
     check_counts(counts, COUNT_OF(counts), 0);
 }

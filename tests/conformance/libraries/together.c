@@ -8,7 +8,7 @@ static void check_untouched(struct fixture f, reel_buffer buffer) {
     free(bytes);
 }
 
-TEST_ALONE(row_06_the_first_module_gemm_and_ffts_are_inside_a_capture) {
+TEST_ALONE(the_first_module_gemm_and_ffts_are_inside_a_capture) {
     static const size_t lengths[] = {127, 131, 4099};
     struct fixture f = fixture_open();
     struct product product = {.layout = {.m = 48, .n = 32, .k = 40, .type = REEL_F32}, .alpha = 1};
@@ -88,7 +88,7 @@ static reel_graph record_jobs(struct fixture f, const struct job *jobs, size_t c
 
 enum { ROUNDS = 10 };
 
-TEST(row_10_two_graphs_run_at_once_and_one_outlives_the_other) {
+TEST(two_graphs_run_at_once_and_one_outlives_the_other) {
     struct fixture f = fixture_open(), other = beside(f);
     struct job jobs[] = {new_job(f, 1), new_job(other, 2)};
     reel_graph first = record_jobs(f, &jobs[0], 1), second = record_jobs(f, &jobs[1], 1);

@@ -79,7 +79,7 @@ TEST(cubins_and_fatbins_are_known_by_their_content) {
     fixture_close(f);
 }
 
-TEST(row_15_source_is_known_by_its_content_however_it_was_saved) {
+TEST(source_is_known_by_its_content_however_it_was_saved) {
     struct fixture f = fixture_open();
     char *source = as_saved("// .version 7.0, café\n" AFFINE_SOURCE);
     CHECK_OK(open_bytes(f, " \"café\" $x.ptx", source, strlen(source) + 1));
@@ -90,7 +90,7 @@ TEST(row_15_source_is_known_by_its_content_however_it_was_saved) {
     fixture_close(f);
 }
 
-TEST(row_15_ptx_loads_however_it_ends_or_was_saved) {
+TEST(ptx_loads_however_it_ends_or_was_saved) {
     struct fixture f = fixture_open();
     char *saved = as_saved("// café\n" AFFINE_PTX "\n.file 1 \"café.cu\"\n");
     check_loaded(f, load_text(f, AFFINE_PTX));
@@ -101,7 +101,7 @@ TEST(row_15_ptx_loads_however_it_ends_or_was_saved) {
     fixture_close(f);
 }
 
-TEST(row_15_a_nul_in_the_middle_of_text_is_refused) {
+TEST(a_nul_in_the_middle_of_text_is_refused) {
     static const char ptx[] = AFFINE_PTX_WITH("7.0\0", "sm_70", ""), source[] = "int a;\0int b;";
     struct fixture f = fixture_open();
     check_damaged(f, load_bytes(f, ptx, sizeof ptx), "NUL at byte 12");
@@ -112,7 +112,7 @@ TEST(row_15_a_nul_in_the_middle_of_text_is_refused) {
     fixture_close(f);
 }
 
-TEST(row_15_a_cut_off_cubin_or_fatbin_is_refused) {
+TEST(a_cut_off_cubin_or_fatbin_is_refused) {
     static const char *const names[] = {"sm_90.cubin", "all.fatbin"};
     need_nvcc();
     struct fixture f = fixture_open();
@@ -126,7 +126,7 @@ TEST(row_15_a_cut_off_cubin_or_fatbin_is_refused) {
     fixture_close(f);
 }
 
-TEST(row_14_ptx_that_is_newer_than_the_driver) {
+TEST(ptx_that_is_newer_than_the_driver) {
     struct fixture f = fixture_open();
     fixture_need_gpu(f);
     CHECK_FAILS(load_text(f, AFFINE_PTX_WITH("99.9", "sm_70", "")), REEL_UNSUPPORTED, "version 99.9",
@@ -135,7 +135,7 @@ TEST(row_14_ptx_that_is_newer_than_the_driver) {
     fixture_close(f);
 }
 
-TEST(row_14_ptx_for_a_newer_chip) {
+TEST(ptx_for_a_newer_chip) {
     struct fixture f = fixture_open();
     fixture_need_gpu(f);
     reel_device_info info = fixture_info(f);
@@ -148,7 +148,7 @@ TEST(row_14_ptx_for_a_newer_chip) {
     fixture_close(f);
 }
 
-TEST(row_14_ptx_with_a_syntax_error) {
+TEST(ptx_with_a_syntax_error) {
     struct fixture f = fixture_open();
     fixture_need_gpu(f);
     CHECK_FAILS(load_text(f, AFFINE_PTX_WITH("7.0", "sm_70", "mov.u32 %r0 %r1;")), REEL_COMPILE_FAILED,
@@ -156,7 +156,7 @@ TEST(row_14_ptx_with_a_syntax_error) {
     fixture_close(f);
 }
 
-TEST(row_14_a_cubin_for_another_chip) {
+TEST(a_cubin_for_another_chip) {
     need_nvcc();
     struct fixture f = fixture_open();
     fixture_need_gpu(f);

@@ -26,7 +26,7 @@ static void check_unique_names(struct fixture f, reel_module module, bool is_sou
     CHECK_EQUAL(mark_of(f, module, "listed< double >"), 80);
 }
 
-TEST(row_16_a_kernel_is_found_by_any_name_that_only_it_fits) {
+TEST(a_kernel_is_found_by_any_name_that_only_it_fits) {
     check_each_form(check_unique_names);
 }
 
@@ -49,7 +49,7 @@ static void check_bad_names(struct fixture f, reel_module module, bool is_source
     check_affine(f, module);
 }
 
-TEST(row_16_a_misspelt_or_ambiguous_name_lists_the_kernels) {
+TEST(a_misspelt_or_ambiguous_name_lists_the_kernels) {
     check_each_form(check_bad_names);
 }
 

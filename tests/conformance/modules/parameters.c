@@ -86,7 +86,7 @@ static void check_sizes(struct fixture f, reel_module module, bool is_source) {
                 "\"spill_1086\" takes 4344 bytes as argument 2, but was given 8");
 }
 
-TEST(row_18_arguments_are_checked_in_every_form_of_module) {
+TEST(arguments_are_checked_in_every_form_of_module) {
     check_each_form(check_sizes);
 }
 
@@ -154,6 +154,6 @@ static void check_shared(struct fixture f, reel_module module, bool is_source) {
                 numeral("is ", limit).text);
 }
 
-TEST(row_17_dynamic_shared_memory_up_to_the_limit_and_one_byte_past_it) {
+TEST(dynamic_shared_memory_up_to_the_limit_and_one_byte_past_it) {
     check_each_form(check_shared);
 }

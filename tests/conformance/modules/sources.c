@@ -29,7 +29,7 @@ TEST(uint_needs_no_include_and_a_source_may_have_its_own) {
     fixture_close(f);
 }
 
-TEST(row_15_lines_may_end_in_carriage_returns_alone) {
+TEST(lines_may_end_in_carriage_returns_alone) {
     struct fixture f = fixture_open();
     CHECK_EQUAL(mark_from(f, "// A comment.\r#define VALUE \\\r 7\r\r" MARK(VALUE), NULL), 7);
     fixture_close(f);

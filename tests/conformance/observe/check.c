@@ -134,7 +134,7 @@ TEST(a_failure_inside_a_graphs_span_drops_that_span_alone) {
     close_checked(f);
 }
 
-TEST_ALONE(row_20_check_mode_names_the_op_that_faulted) {
+TEST_ALONE(check_mode_names_the_op_that_faulted) {
     struct fixture f = open_checked();
     reel_kernel fault_if = basic_kernel(f, "fault_if");
     reel_buffer flag = fixture_buffer(f, NULL, 4);

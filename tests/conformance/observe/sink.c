@@ -60,7 +60,7 @@ static void call_back(const char *name, double seconds, void *user) {
     CHECK_OK(reel_stream_sync(heard->fixture.stream));
 }
 
-TEST(row_24_the_sink_may_call_reel_but_not_close_its_device) {
+TEST(the_sink_may_call_reel_but_not_close_its_device) {
     struct heard heard = {.fixture = fixture_open()};
     CHECK_OK(reel_span_set_sink(heard.fixture.device, call_back, &heard));
     queue_span(heard.fixture, "span");

@@ -31,7 +31,7 @@ static void *allocate_copy_and_free(void *user) {
     return NULL;
 }
 
-TEST(row_01_one_thread_records_while_another_allocates_copies_and_frees) {
+TEST(one_thread_records_while_another_allocates_copies_and_frees) {
     struct fixture f = fixture_open();
     reel_kernel affine = basic_kernel(f, "affine");
     reel_buffer word = new_word(f, 0);
@@ -90,7 +90,7 @@ static void *release_kit(void *user) {
     return NULL;
 }
 
-TEST(row_22_objects_an_open_capture_and_an_open_step_pass_from_thread_to_thread) {
+TEST(objects_an_open_capture_and_an_open_step_pass_from_thread_to_thread) {
     struct fixture f = fixture_open();
     size_t before = settled_info(f).live_objects;
     struct kit kit = {.f = f};
