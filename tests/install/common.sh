@@ -10,17 +10,27 @@ copy_the_source() {
     git -C source -c user.name=test -c user.email=test@example.invalid commit -qm "The tree under test"
 }
 
-# runs_through_reel COMMAND LIBRARY: the command finds its library, which a program then loads in the driver's place. One
-# function is enough for a driver here.
-runs_through_reel() {
+# The stand-in driver, and the program of tests/run that knows nothing of Reel.
+build_a_program_and_its_driver() {
     mkdir -p driver
-    echo 'int cuDriverGetVersion(int *out) { *out = 12345; return 0; }' |
-        cc -x c -shared -fPIC -Wl,-soname,libcuda.so.1 -o driver/libcuda.so.1 -
-    echo 'int cuDriverGetVersion(int *); int main(void) { int v; return cuDriverGetVersion(&v) || v != 12345; }' |
-        cc -x c - -o asks -Ldriver -l:libcuda.so.1
+    set -- -std=c11 -D_GNU_SOURCE -pthread -I"$root/src" -I"$root/include" -I"$root/tests"
+    cc "$@" -shared -fPIC -Wl,-Bsymbolic,-soname,libcuda.so.1 -o driver/libcuda.so.1 \
+        "$root"/tests/cuda/standin/*.c "$root/tests/run/standin/libraries.c" -ldl
+    for file in changes lifetimes main rig watchers; do set -- "$@" "$root/tests/run/standin/$file.c"; done
+    cc "$@" -o program -Ldriver -l:libcuda.so.1 -ldl
+}
+
+# runs_through_reel COMMAND LIBRARY: the command finds its library, through which a program's graph then runs.
+runs_through_reel() {
+    [ -x program ] || build_a_program_and_its_driver
     export LD_LIBRARY_PATH="$scratch/driver" XDG_RUNTIME_DIR="$scratch"
-    "$1" run --report ./asks 2>said
-    grep -x 'reel: the program made no graphs' said
+    unset REEL_LIBCUDA REEL_PLAN
+    cache=$(mktemp -d -p "$scratch") # so that each package compiles its own early copies
+    ./program lookup updates >alone
+    REEL_CACHE_DIR=$cache "$1" run --wait --report ./program lookup updates >under-reel 2>said
+    cat said
+    diff alone under-reel
+    grep '^reel: graph 1: [0-9]* launches, [1-9][0-9]* through Reel' said
     # shellcheck disable=SC2016 # the inner shell expands it
     found=$("$1" run sh -c 'readlink "${LD_LIBRARY_PATH%%:*}/libcuda.so.1"')
     test "$found" = "$(realpath "$2")"

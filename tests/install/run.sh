@@ -70,6 +70,7 @@ tarball() {
 
 debian_package() {
     dpkg-deb --field packages/reel_*.deb Depends | grep '^libc6 ([^,]*$'
+    dpkg-deb --field packages/reel_*.deb Recommends | grep 'libzstd1, liblz4-1' # for the PTX in programs' fatbins
     dpkg-deb --extract packages/reel_*.deb system
     find_package deb "$scratch/system/usr"
     dpkg-deb --control packages/reel_*.deb control
