@@ -10,22 +10,7 @@ add_library(test_support STATIC tests/support/test.c)
 target_include_directories(test_support PUBLIC tests include)
 target_link_libraries(test_support PUBLIC m ${CMAKE_DL_LIBS} Threads::Threads)
 
-# A suite is a command that prints one line for each test: "PASS name", "FAIL name: why" or "SKIP name: why".
-# One that runs a .sh or .py file gets the label "script", which the sanitizer builds leave out.
-function(reel_add_suite name)
-    add_test(NAME ${name} COMMAND ${ARGN})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT REEL_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
-    if("${ARGN}" MATCHES "\\.(sh|py)(;|$)")
-        set_tests_properties(${name} PROPERTIES LABELS script)
-    endif()
-endfunction()
-
-# A suite of TEST()s in C. Link it with `reel`, or with `reel_internals` to reach behind the public interface.
-function(reel_add_test_program name library)
-    add_executable(${name} ${ARGN})
-    target_link_libraries(${name} PRIVATE test_support ${library})
-    reel_add_suite(${name} ${name})
-endfunction()
+include(cmake/suites.cmake)
 
 file(GLOB folders CONFIGURE_DEPENDS examples/*/CMakeLists.txt bench/CMakeLists.txt tests/*/CMakeLists.txt)
 foreach(folder ${folders})

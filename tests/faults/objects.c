@@ -2,7 +2,7 @@
 #include "sweep.h"
 #include "unit/scratch.h"
 
-STAGE(opening, NEEDS_NO_DEVICE) {
+STAGE(opening, NEEDS_NO_DEVICE | NEEDS_WHOLE_BUILTINS) {
     reel_device_options options = {.spec = scene->target == ON_CPU ? "cpu" : "cuda:current"};
     int gpus = 0;
     if (scene->target != ON_CPU) SURVIVE(reel_gpu_count(&gpus));

@@ -2,6 +2,7 @@
 #include "sweep.h"
 
 #include "base/clock.h"
+#include "builtins.h"
 #include "heap.h"
 
 struct mode {
@@ -26,6 +27,7 @@ static struct attempt {
 
 enum target use_target(void) {
     const char *name = getenv("REEL_FAULTS_ON");
+    use_whole_builtins();
     if (name && !strcmp(name, "cpu")) return ON_CPU;
     if (name && !strcmp(name, "gpu")) {
         use_real_driver();
@@ -210,7 +212,7 @@ void sweep(void (*stage)(struct scene *scene), unsigned needs) {
         [ON_GPU] = {&real_driver_fails}};
     enum target target = use_target();
     if (needs & NEEDS_CUDA && target == ON_CPU) test_skip("for CUDA only");
-    if (target == ON_STANDIN && __tsan_init) test_skip("the stand-in runs everything on one thread");
+    if (target == ON_STANDIN && !(needs & NEEDS_WHOLE_BUILTINS)) use_empty_builtins();
     FILE *errors = stderr;
     if (needs & NEEDS_CHECK_MODE) CHECK(stderr = fopen("/dev/null", "w")); /* that mode prints every failure */
     for (const struct mode *const *mode = modes[target]; *mode; mode++) {

@@ -28,6 +28,7 @@ enum needs {
     NEEDS_FIRST_USE = 4, /* a new device for each N, in every mode */
     NEEDS_NO_DEVICE = 8,
     NEEDS_CHECK_MODE = 16,
+    NEEDS_WHOLE_BUILTINS = 32, /* to fail the reading of their PTX; see builtins.h */
 };
 
 void sweep(void (*stage)(struct scene *scene), unsigned needs);

@@ -8,12 +8,8 @@ marks=$PWD/tests/project/unlocks.awk
 
 # Leaves out the objects that are not built from src/, which hold embedded text.
 list_symbols() {
-    while read -r object; do
-        source=$(echo "$object" | sed -n 's|.*reel_objects\.dir/\([^/]*/\)*\(src/.*\.c\)\.o$|\2|p')
-        [ "$source" ] || continue
-        nm -gP "$object" >"$scratch/listed"
-        sed "s|^|$source |" "$scratch/listed"
-    done <"$OBJECTS"
+    xargs -d '\n' nm -gPA <"$OBJECTS" >"$scratch/listed"
+    sed -n 's|.*reel_objects\.dir/\([^/]*/\)*\(src/.*\.c\)\.o: |\2 |p' "$scratch/listed"
 }
 
 # find_faults KIND: writes them to $scratch/faults. It fails if it has not read the runtime's objects.

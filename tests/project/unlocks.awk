@@ -9,6 +9,7 @@ function function_name(line) {
 }
 
 function calls(line, prefix, name) {
+    if (!index(line, name)) return 0 # far quicker than making the expressions
     return line ~ ("(^|[^a-z_0-9>.])" name "\\(") && prefix == "" || prefix != "" && line ~ ("[^s]" prefix name "\\(")
 }
 

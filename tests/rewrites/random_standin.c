@@ -13,9 +13,6 @@ static struct machine machine;
 static struct worker workers[MIXTURES];
 
 static void begin(void) {
-#ifdef __SANITIZE_THREAD__
-    test_skip("it has one thread, and the interpreter is 15 times slower under TSan");
-#endif
     use_standin();
     standin->multiprocessors = 2; /* so that small grids crowd it, and few blocks are added to prefetch */
     const char *obstacle = machine_open(&machine);
