@@ -1,6 +1,6 @@
 # Builds the library and the command. cmake/extras.cmake adds the tests, the examples and the benchmark.
 cmake_minimum_required(VERSION 3.21)
-project(reel VERSION 0.1.0 LANGUAGES C DESCRIPTION "Record many small GPU ops once, and replay them fast and safely")
+project(reel VERSION 0.2.0 LANGUAGES C DESCRIPTION "Record many small GPU ops once, and replay them fast and safely")
 
 option(REEL_BUILD_EXTRAS "Build the tests, examples and benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_INSTALL "Add the rules to install and package Reel" ${PROJECT_IS_TOP_LEVEL})

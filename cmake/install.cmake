@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS reel reel_static EXPORT reel INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/reel TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE CHANGELOG.md TYPE DOC)
 if(TARGET reel_command)
     install(TARGETS reel_command)
     # The library of `reel run` has the driver's soname. In the library folder itself, ldconfig would link libcuda.so.1

@@ -32,7 +32,7 @@ typedef enum reel_status {
 const char *reel_status_name(reel_status status);
 /* This thread's last failure, in words. Good until its next failure; a success leaves it alone. */
 const char *reel_error(void);
-/* Of the library in use, as in "0.1.0". Static text. */
+/* Of the library in use, as in "0.2.0". Static text. */
 const char *reel_version(void);
 
 #ifdef __cplusplus
