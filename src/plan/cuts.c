@@ -56,7 +56,7 @@ static reel_status find_from(const struct op *ops, const struct conflicts *confl
     double longest = measure_forwards(ops, conflicts, traits, paths);
     measure_backwards(conflicts, paths);
     for (size_t i = 0; i + FEWEST_LAST_OPS <= conflicts->count && !*out; i = rl_op_after(ops, i))
-        if (i >= first && paths[i].all_before + paths[i].all_from <= longest + traits->op_ns / 2) *out = i;
+        if (i >= first && paths[i].all_before + paths[i].all_from <= longest + traits->op_ns / 2.0) *out = i;
     free(paths);
     return REEL_OK;
 }

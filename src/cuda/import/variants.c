@@ -56,12 +56,12 @@ static reel_status list_kernels(struct wanted_module *wanted, const char *const 
 
 static reel_status find_ptx(const struct kernel_set *set, struct kernel_group *group) {
     const struct foreign_kernel *first = group->kernels.items[0];
-    for (size_t i = 0; i < group->kernels.count && !group->origin; i++)
-        if (set->find_origin || group->kernels.items[i]->origin.handle)
-            group->origin = &group->kernels.items[i]->origin;
-    if (!group->origin)
+    size_t at = 0;
+    while (at < group->kernels.count && !set->find_origin && !group->kernels.items[at]->origin.handle) at++;
+    if (at == group->kernels.count)
         return rl_search_ptx(&group->wanted, set->images.items, first->may_use_images ? set->images.count : 0,
                              &group->found);
+    group->origin = &group->kernels.items[at]->origin;
     group->found.obstacle = group->origin->obstacle;
     return group->origin->image.size ? rl_image_find_ptx(group->origin->image, first->target, &group->found) : REEL_OK;
 }
