@@ -4,7 +4,7 @@
 enum { CHANGING, CAPTURE, VARIANTS };
 enum { FIRST_POSITION = 48, POSITION_COUNT = 16, MIDDLE_ROUND = POSITION_COUNT / 2 };
 enum { ROPE_POSITION = 3, SWIGLU_COUNT = 3, ATTEND_KEY_WIDTH = 4, ATTEND_COUNT = 6 }; /* the places of arguments */
-static const double SECONDS = 0.5, TUNING_SECONDS = 4;
+static const double SECONDS = 0.5, TUNING_SECONDS = 6;
 
 /* Three ops of each layer take the position, and the grid of a fourth has spare blocks that follow it. */
 static void change_values(struct workload *workload, unsigned round) {
@@ -74,6 +74,7 @@ static void measure_loop(const struct machine *machine, void *user) {
     compare(stage, (struct variant[]){variants[CHANGING], eagerly(stage)}, 2);
     snprintf(name, sizeof name, "%s%s", loop->name, loop->is_tuned ? ", tuned" : "");
     report(name, variants[CHANGING].single, "a capture", variants[CAPTURE].single, loop->target);
+    printf("    The host records, patches and launches a token in %.0f us\n", variants[CHANGING].host);
 }
 
 void run_token_cases(void) {

@@ -7,7 +7,7 @@
 
 enum {
     FIRST_PART_OPS = 8,
-    GROWTH = 3, /* of the ops before a cut, from one cut to the next */
+    NEXT_PART_PERCENT = 150, /* of the ops before it */
     FEWEST_LAST_OPS = 64,
 };
 
@@ -62,7 +62,7 @@ static reel_status find_from(const struct op *ops, const struct conflicts *confl
 }
 
 reel_status rl_find_cut(const struct op *ops, size_t count, size_t before, const struct traits *traits, size_t *out) {
-    size_t first = before ? before * (GROWTH - 1) : FIRST_PART_OPS;
+    size_t first = before ? before * NEXT_PART_PERCENT / 100 : FIRST_PART_OPS;
     struct conflicts conflicts;
     *out = 0;
     if (before + count < FEWEST_OPS_TO_CUT || first + FEWEST_LAST_OPS > count) return REEL_OK;

@@ -43,11 +43,12 @@ static bool has_other_parameters(const struct given_graph *first, size_t index, 
                                      rl_needs_early_copy(op, &first->schedule.plan.nodes[index]));
 }
 
-/* A rewritten kernel holds other ops too, which the kernel behind it was never beside. */
+/* A fused or merged kernel holds other ops too, which the kernel behind it was never beside. */
 static uint32_t find_programmatic_predecessor(const struct given_graph *first, const struct rewriting *rewriting,
                                               size_t op) {
     uint32_t given = first->nodes[op].programmatic_predecessor;
-    if (!given || rewriting->placements[op].stage || rewriting->placements[given - 1].stage) return 0;
+    if (!given || rewriting->placements[op].stage) return 0;
+    if (rl_rewrites_of(rewriting, given - 1) & (REWRITE_FUSE | REWRITE_MERGE)) return 0;
     return rewriting->placements[given - 1].node + 1;
 }
 

@@ -1,7 +1,7 @@
 /* Steps that are long enough to be launched in parts. */
 #include "conformance/rounds.h"
 
-enum { LONG = 300, PARTS = 5 }; /* a line of that many ops is cut after 8, 24, 72 and 216 */
+enum { LONG = 300, PARTS = 5 }; /* a line of that many ops is cut after 8, 20, 50 and 125 */
 
 struct line {
     struct fixture f;
@@ -77,7 +77,7 @@ TEST(a_step_is_not_cut_across_its_branches) {
 }
 
 TEST(steps_that_begin_alike_and_end_anywhere_take_turns) {
-    static const uint32_t lengths[] = {LONG, 5, 8, 24, 30, LONG + 1, 700, 216};
+    static const uint32_t lengths[] = {LONG, 5, 8, 20, 30, LONG + 1, 700, 125};
     struct line line = new_line(fixture_open());
     struct tally start = {0};
     for (uint32_t round = 0; round < 4; round++) {
