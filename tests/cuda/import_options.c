@@ -134,7 +134,8 @@ static CUgraphNode add_declared(struct declared_line *line, size_t word, bool ca
 static reel_graph import_declared(struct import_bench bench, struct declared_line *line, const reel_image *image) {
     reel_graph graph = imported(
         bench, line->source, *OPTIONS(.images = image, .image_count = !!image, line->nodes, .node_count = line->count));
-    line->waiting->waits = false;
+    /* Later tests share the first module. A rewritten graph is built later, and its test has a module of its own. */
+    line->waiting->waits = standin->takes_rewritten;
     return graph;
 }
 
@@ -188,6 +189,37 @@ TEST(a_programmatic_edge_stays_behind_an_early_copy_only_if_that_has_no_trigger)
     CHECK_OUTLINE(import_behind_early_copy(bench, false), "add add~0 add_biased~1");
     CHECK_OUTLINE(import_behind_early_copy(bench, true), "add add~0 add_biased<1 add<2 add<3 add~1 add~5 add~6");
     rig_close(bench.fixture);
+}
+
+static CUgraph launched;
+
+static uint64_t note_launch(const struct CUgraphExec_st *exec) {
+    launched = exec->graph;
+    return 1000;
+}
+
+/* Whether the last kernel still starts early once the two before it are rewritten, which leaves `nodes` in all. */
+static bool is_early_behind_rewritten(const char *rewrites, size_t nodes) {
+    CHECK(setenv("REEL_REWRITE", rewrites, 1) == 0);
+    struct import_bench bench = import_bench_open();
+    standin->takes_rewritten = true;
+    standin->launch_ns = note_launch;
+    reel_graph graph = import_behind_early_copy(bench, false);
+    word_after(bench, graph, 0);
+    CHECK_EQUAL(launched->count, nodes);
+    CUgraphNode last = launched->first; /* the rewritten kernels are added behind it */
+    CHECK(!strcmp(last->kernel.func->name, "add_biased") && last->edge_count == 1);
+    bool is_early = last->edges->programmatic;
+    rig_close(bench.fixture);
+    return is_early;
+}
+
+TEST_ALONE(a_programmatic_edge_stays_behind_a_specialised_kernel) {
+    CHECK(is_early_behind_rewritten("specialise", 3));
+}
+
+TEST_ALONE(a_programmatic_edge_becomes_ordinary_behind_a_fused_kernel) {
+    CHECK(!is_early_behind_rewritten("fuse", 2));
 }
 
 /* ---- Images ---- */

@@ -1,4 +1,4 @@
-/* Puts tuning into participles. */
+/* Puts tuning into words. */
 #include "plan/rewrite/report.h"
 
 /* In the order of their flags. */
