@@ -2,7 +2,7 @@
  * Put the two calls around a loop body. Its ops are recorded, matched with a kept graph, patched where they differ, and
  * launched. Anything may change from round to round. The ops count as queued: a sync, a download, a large upload, an
  * event, a native op or a conflicting op on another stream launches them first. On a shared stream each op is queued at
- * once. */
+ * once. A long step runs in parts, so its first ops may start before its end. */
 #ifndef REEL_STEP_H
 #define REEL_STEP_H
 
