@@ -1,7 +1,7 @@
 /* Steps that are long enough to be launched in parts. */
 #include "conformance/rounds.h"
 
-enum { LONG = 300, PARTS = 5 }; /* a line of that many ops is cut after 8, 20, 50 and 125 */
+enum { LONG = 300, PARTS = 5 }; /* a line of that many ops is cut after 18, 37, 75 and 150 */
 
 struct line {
     struct fixture f;
@@ -44,11 +44,15 @@ TEST(the_head_of_a_long_step_is_launched_while_its_tail_is_recorded) {
     CHECK(tally.builds == PARTS && tally.hits == 4 && tally.rebuilds == 0 && tally.patches == 4 * LONG / 4);
     start = tally_now(line.f);
     CHECK_OK(reel_step_begin(line.f.stream));
-    extend(&line, 7, 0);
-    CHECK_EQUAL(tally_since(line.f, start).launches, 0);
-    extend(&line, 1, 0);
-    CHECK_EQUAL(tally_since(line.f, start).launches, 1);
-    extend(&line, LONG - 8, 0);
+    for (uint32_t head = 0, recorded = 0; head < PARTS - 1; head++) {
+        uint32_t end = LONG >> (PARTS - 1 - head);
+        extend(&line, end - recorded - 1, 0);
+        CHECK_EQUAL(tally_since(line.f, start).launches, head);
+        extend(&line, 1, 0);
+        CHECK_EQUAL(tally_since(line.f, start).launches, head + 1);
+        recorded = end;
+    }
+    extend(&line, LONG / 2, 0);
     CHECK_EQUAL(tally_since(line.f, start).launches, PARTS - 1);
     CHECK_OK(reel_step_end(line.f.stream));
     CHECK_EQUAL(read_word(line.f, line.word, 0), line.wanted);
@@ -77,7 +81,7 @@ TEST(a_step_is_not_cut_across_its_branches) {
 }
 
 TEST(steps_that_begin_alike_and_end_anywhere_take_turns) {
-    static const uint32_t lengths[] = {LONG, 5, 8, 20, 30, LONG + 1, 700, 125};
+    static const uint32_t lengths[] = {LONG, 5, 18, 37, 50, LONG + 1, 700, 150};
     struct line line = new_line(fixture_open());
     struct tally start = {0};
     for (uint32_t round = 0; round < 4; round++) {
