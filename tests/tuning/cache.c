@@ -42,6 +42,18 @@ TEST(a_warm_cache_also_knows_that_nothing_gained) {
     CHECK_EQUAL(warm.links, 0);
 }
 
+TEST(a_choice_for_fixed_values_is_not_taken_for_changing_ones) {
+    use_empty_cache();
+    CHECK(!settle_anew(slower).is_rewritten);
+    struct loop loop = loop_open_again(CAPTURED, 0);
+    do {
+        loop_set(&loop, loop.amount + 1);
+        run_towards(&loop, "settle while a value changes");
+    } while (tuning_of(&loop).state != REEL_TUNING_SETTLED);
+    CHECK_EQUAL(tuned_among(&loop, 1), 1);
+    loop_close(&loop);
+}
+
 TEST_ALONE(a_graph_is_tuned_without_a_cache) {
     use_empty_cache();
     CHECK(setenv("REEL_CACHE_BYTES", "0", 1) == 0);

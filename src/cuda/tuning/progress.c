@@ -93,7 +93,8 @@ static reel_status begin_watching(struct tuner *tuner, const struct tuned_launch
 
 static reel_status create_job(struct tuner *tuner, const struct tuned_launch *launch) {
     TRY(rl_job_create(tuner->owner.gpu, launch->ops, launch->schedule, &tuner->job));
-    if (!is_forced(tuner)) rl_search_begin(tuner->owner.gpu, launch->ops, launch->schedule, &tuner->job->search);
+    if (!is_forced(tuner))
+        rl_search_begin(tuner->owner.gpu, launch->ops, tuner->watch.histories, launch->schedule, &tuner->job->search);
     return REEL_OK;
 }
 

@@ -111,17 +111,20 @@ static size_t size_class(const struct op *ops, size_t count) {
 }
 
 /* The length of a kernel's code tells nearly every edit, and costs a launch less than its text would. */
-static void add_op(struct digester *digester, const struct op *op) {
+static void add_op(struct digester *digester, const struct op *op, const struct op_history *history) {
     uint32_t function = 0;
     const struct ptx_outline *outline =
         op->kind == OP_KERNEL && op->kernel->code ? rl_ptx_code_outline(op->kernel->code, &function) : NULL;
     size_t length = outline ? rl_span_length(outline->functions.items[function].body) : 0;
     rl_digest_add_text(digester, op->kind == OP_KERNEL ? op->kernel->symbol : rl_kind_of(op)->name);
     rl_digest_add(digester, &length, sizeof length);
+    rl_digest_add(digester, &history->has_changed, sizeof history->has_changed);
 }
 
-/* Addresses differ from run to run, so the arguments are left out. */
-static struct digest key_of(const struct gpu *gpu, const struct op *ops, const struct schedule *schedule) {
+/* Addresses differ from run to run, so the arguments are left out. Which ops change does count: their values cannot be
+ * compiled in, and then other moves may win. */
+static struct digest key_of(const struct gpu *gpu, const struct op *ops, const struct op_history *histories,
+                            const struct schedule *schedule) {
     const struct conflicts *conflicts = &schedule->guards.conflicts;
     const size_t facts[] = {
         (size_t)gpu->compute_capability, (size_t)gpu->multiprocessors, gpu->memory_total,
@@ -130,15 +133,16 @@ static struct digest key_of(const struct gpu *gpu, const struct op *ops, const s
     rl_digest_begin(&digester);
     rl_digest_add_text(&digester, "the tuner's choice, 1");
     rl_digest_add(&digester, facts, sizeof facts);
-    for (size_t i = 0; i < conflicts->count; i++) add_op(&digester, &ops[i]);
+    for (size_t i = 0; i < conflicts->count; i++) add_op(&digester, &ops[i], &histories[i]);
     rl_digest_add(&digester, conflicts->before, conflicts->count * sizeof *conflicts->before);
     return rl_digest_end(&digester);
 }
 
-void rl_search_begin(const struct gpu *gpu, const struct op *ops, const struct schedule *schedule, struct search *out) {
+void rl_search_begin(const struct gpu *gpu, const struct op *ops, const struct op_history *histories,
+                     const struct schedule *schedule, struct search *out) {
     struct blob entry;
     uint32_t won = UINT32_MAX;
-    *out = (struct search){.key = key_of(gpu, ops, schedule)};
+    *out = (struct search){.key = key_of(gpu, ops, histories, schedule)};
     if (!rl_cache_get(&out->key, &entry)) return;
     if (entry.size == sizeof won) memcpy(&won, entry.bytes, sizeof won);
     free(entry.bytes);

@@ -19,7 +19,8 @@ struct search {
     size_t tried_count;
 };
 
-void rl_search_begin(const struct gpu *gpu, const struct op *ops, const struct schedule *schedule, struct search *out);
+void rl_search_begin(const struct gpu *gpu, const struct op *ops, const struct op_history *histories,
+                     const struct schedule *schedule, struct search *out);
 /* Goes back to the start, and then tries first the moves that had won. */
 void rl_search_again(struct search *search);
 bool rl_search_is_over(const struct search *search);
