@@ -91,6 +91,8 @@ struct tuned_launch {
 struct tuning_calls {
     /* In the place of `launch`. Now and then it waits up to a second for the queue's work, to load a module. */
     reel_status (*launch)(struct queue *queue, struct executable *executable, struct tuned_launch *launch);
+    /* In the place of `upload`, for the best plan so far. It only reads `launch`, and does not advance tuning. */
+    reel_status (*upload)(struct queue *queue, struct executable *executable, const struct tuned_launch *launch);
     /* Any thread may ask at any time. Free the outcomes afterwards. */
     reel_status (*report)(struct executable *executable, bool with_outcomes, struct tuning_report *out);
 };

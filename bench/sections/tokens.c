@@ -6,9 +6,13 @@ enum { FIRST_POSITION = 48, POSITION_COUNT = 16, MIDDLE_ROUND = POSITION_COUNT /
 enum { ROPE_POSITION = 3, SWIGLU_COUNT = 3, ATTEND_KEY_WIDTH = 4, ATTEND_COUNT = 6 }; /* the places of arguments */
 static const double SECONDS = 0.5, TUNING_SECONDS = 6;
 
+static int position_of(unsigned round) {
+    return FIRST_POSITION + (int)(round % POSITION_COUNT);
+}
+
 /* Three ops of each layer take the position, and the grid of a fourth has spare blocks that follow it. */
 static void change_values(struct workload *workload, unsigned round) {
-    int position = FIRST_POSITION + (int)(round % POSITION_COUNT);
+    int position = position_of(round);
     for (struct op *op = workload->ops; op < workload->ops + workload->count; op++) {
         if (op->kernel == KERNEL_rope) op->arguments[ROPE_POSITION].value = position;
         if (op->kernel == KERNEL_attend) op->arguments[ATTEND_COUNT].value = position + 1;
@@ -27,10 +31,13 @@ static void change_slices(struct workload *workload, unsigned round) {
     }
 }
 
+static void set_position(reel_graph graph, unsigned round) {
+    must(reel_graph_set(graph, "position", reel_i32(position_of(round))));
+    must(reel_graph_set(graph, "count", reel_i32(position_of(round) + 1)));
+}
+
 static void run_with_new_values(struct variant *variant) {
-    int position = FIRST_POSITION + (int)(variant->round % POSITION_COUNT);
-    must(reel_graph_set(variant->graph, "position", reel_i32(position)));
-    must(reel_graph_set(variant->graph, "count", reel_i32(position + 1)));
+    set_position(variant->graph, variant->round);
     must(reel_graph_launch(variant->stream, variant->graph));
 }
 
@@ -41,6 +48,20 @@ static struct variant with_named_values(struct stage *stage) {
     }
     struct variant variant = as_graph(stage);
     variant.run = run_with_new_values;
+    return variant;
+}
+
+static void run_and_upload_next(struct variant *variant) {
+    if (variant->round == 0) set_position(variant->graph, 0);
+    must(reel_graph_launch(variant->stream, variant->graph));
+    set_position(variant->graph, variant->round + 1);
+    must(reel_graph_upload(variant->stream, variant->graph));
+}
+
+/* It has no cuts, and the GPU waits for no patch. So it shows what a changing position costs the kernels themselves. */
+static struct variant with_values_set_ahead(struct stage *stage) {
+    struct variant variant = with_named_values(stage);
+    variant.run = run_and_upload_next;
     return variant;
 }
 
@@ -83,6 +104,7 @@ void run_token_cases(void) {
         {"token: a step, 120 ops change", as_step, change_values, anywhere(RATIO, 1.06), false},
         {"token: a step, slices move too", as_step, change_slices, no_target(RATIO), false},
         {"token: 90 ops are set", with_named_values, change_values, no_target(RATIO), false},
+        {"token: 90 ops are set ahead", with_values_set_ahead, change_values, no_target(RATIO), false},
     };
     const char *cache = NULL;
     for (size_t i = 0; i < COUNT(loops); i++) {

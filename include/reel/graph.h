@@ -66,7 +66,7 @@ reel_status reel_capture_get_state(reel_stream stream, reel_capture_state *out);
 /* Queues the graph's ops. Launches of one graph run one after another, also on different streams. In a capture or a
  * step its ops are taken in as they stand now, names included. */
 reel_status reel_graph_launch(reel_stream stream, reel_graph graph);
-/* Prepares the first launch, and runs nothing. In a capture it is REEL_CAPTURE_FAILED. */
+/* Prepares the next launch with the changes so far, and runs nothing. In a capture it is REEL_CAPTURE_FAILED. */
 reel_status reel_graph_upload(reel_stream stream, reel_graph graph);
 
 /* The next three hold from the next launch on; those already queued are unchanged. No capture records them, and after a

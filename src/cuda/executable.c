@@ -234,6 +234,13 @@ reel_status rl_executable_launch_tuned(struct queue *queue, struct executable *e
     RETURN_IN_CONTEXT(target.queue->gpu, QUEUES_ONLY, rl_foreign_launch(imported, target.base.stream, launch));
 }
 
+reel_status rl_executable_upload_tuned(struct queue *queue, struct executable *executable,
+                                       const struct tuned_launch *launch) {
+    void *built = NULL;
+    if (own(executable)->tuner) TRY(rl_tuner_prepare(own(executable)->tuner, launch, &built));
+    return submit((struct cuda_queue *)queue, built ? built : own(executable), UPLOAD);
+}
+
 reel_status rl_executable_report(struct executable *executable, bool with_outcomes, struct tuning_report *out) {
     struct foreign *imported = imported_of(own(executable));
     *out = (struct tuning_report){.tuning.state = REEL_TUNING_SETTLED};

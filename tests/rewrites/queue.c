@@ -149,6 +149,7 @@ bool queue_planned(struct worker *worker, const struct program *program, const s
         NEED(import_or_update(worker, program, graph));
     } else if (graph->id) {
         NEED(set_and_bind(worker, program, before, *graph));
+        if (program->count % 2) NEED_REEL(reel_graph_upload(worker->stream, *graph)); /* which then does the patching */
     } else {
         NEED_REEL(reel_capture(worker->stream, &(reel_capture_options){.plan = program->plan}, queue_actions,
                                &(struct queue){worker, program, false}, graph));

@@ -55,6 +55,29 @@ TEST(a_constant_that_begins_to_change_is_compiled_for_once_more) {
     check_changes_compile_nothing_more(&loop);
 }
 
+static size_t patches_so_far(void) {
+    return shim->calls_of("cuGraphExecKernelNodeSetParams");
+}
+
+static void check_upload_takes_the_patches(struct loop *loop, uint64_t tuned_launches) {
+    size_t before = patches_so_far();
+    loop_set(loop, loop->amount + 1);
+    CHECK_OK(reel_graph_upload(loop->fixture.stream, loop->graph));
+    CHECK_EQUAL(patches_so_far() - before, 1);
+    CHECK_EQUAL(tuned_among(loop, 1), tuned_launches);
+    CHECK_EQUAL(patches_so_far() - before, 1);
+}
+
+TEST(an_upload_patches_the_plan_that_the_next_launch_runs) {
+    struct loop loop = loop_open(CAPTURED, 0);
+    loop_run(&loop, 1);
+    check_upload_takes_the_patches(&loop, 0);
+    do run_with_a_new_value(&loop);
+    while (tuning_of(&loop).state != REEL_TUNING_SETTLED);
+    check_upload_takes_the_patches(&loop, 1);
+    loop_close(&loop);
+}
+
 /* A search has about 8 candidates. Compiling for each value would take hundreds of links. */
 TEST(a_step_or_an_import_that_always_changes_is_seldom_compiled_for) {
     enum { MOST_LINKS = 32 };

@@ -19,6 +19,29 @@ static void change_and_check(struct loop *loop) {
     loop_run(loop, 2);
 }
 
+/* Each upload comes while a launch with the old values is queued. */
+static void upload_changes_and_check(struct loop *loop) {
+    loop_queue(loop);
+    loop_set(loop, loop->amount + 1);
+    CHECK_OK(reel_graph_upload(loop->fixture.stream, loop->graph));
+    loop_queue(loop);
+    loop_bind(loop, SPARE_ROW - loop->first_row);
+    CHECK_OK(reel_graph_upload(loop->fixture.stream, loop->graph));
+    loop_run(loop, 2);
+}
+
+TEST(an_uploaded_change_shows_at_the_next_launch_in_each_phase) {
+    struct loop loop = loop_open(CAPTURED, 0);
+    run_to_mid_compile(&loop);
+    upload_changes_and_check(&loop);
+    resume_compiler(0);
+    run_to_mid_trial(&loop);
+    upload_changes_and_check(&loop);
+    run_until_settled(&loop);
+    upload_changes_and_check(&loop);
+    loop_close(&loop);
+}
+
 TEST(a_change_in_mid_compile_or_mid_trial_shows_at_the_next_launch) {
     for (enum loop_kind kind = 0; kind < LOOP_KINDS; kind++) {
         struct loop loop = loop_open(kind, 0);

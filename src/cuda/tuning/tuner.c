@@ -62,6 +62,14 @@ static void check_guards(struct tuner *tuner, const struct tuned_launch *launch,
         rl_tuner_set_back(tuner, candidate);
 }
 
+reel_status rl_tuner_prepare(struct tuner *tuner, const struct tuned_launch *launch, void **out_built) {
+    check_guards(tuner, launch, tuner->best);
+    if (tuner->best && rl_candidate_patch(&tuner->owner, tuner->best, launch->ops) != REEL_OK)
+        rl_tuner_set_back(tuner, tuner->best);
+    *out_built = tuner->best ? tuner->best->built : NULL;
+    return tuner->best ? REEL_OK : apply_deferred_patches(tuner, launch);
+}
+
 static reel_status launch_plan(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target,
                                struct candidate *candidate) {
     TRY(candidate ? rl_candidate_patch(&tuner->owner, candidate, launch->ops) : apply_deferred_patches(tuner, launch));

@@ -152,7 +152,10 @@ reel_status rl_replay_upload(struct ticket *ticket, const struct replay *replay)
     struct device *device = build->object.device;
     if (!build->executable) return REEL_OK;
     TRY(note_use(ticket, build));
-    return UNLOCKED(device, device->calls->upload(ticket->timeline->queue, build->executable));
+    struct tuned_launch launch = {replay->recording.ops.items, .schedule = &build->schedule};
+    struct queue *queue = ticket->timeline->queue;
+    return is_tuned(build) ? UNLOCKED(device, device->backend->tuning->upload(queue, build->executable, &launch))
+                           : UNLOCKED(device, device->calls->upload(queue, build->executable));
 }
 
 reel_status rl_replay_launch(struct ticket *ticket, const struct replay *replay, const struct object *graph) {
