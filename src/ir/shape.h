@@ -16,6 +16,11 @@ static inline uint64_t rl_extent_size(const uint32_t extent[3]) {
     return (uint64_t)extent[0] * extent[1] * extent[2];
 }
 
+/* Whether their blocks have the same threads and the same dynamic shared memory. */
+static inline bool rl_same_block(const reel_shape *a, const reel_shape *b) {
+    return !memcmp(a->block, b->block, sizeof a->block) && a->shared_bytes == b->shared_bytes;
+}
+
 /* For the driver, a block of one thread stands for the one that the kernel requires. This spells that out. */
 static inline void rl_fill_in_block(const struct kernel *kernel, reel_shape *shape) {
     if (kernel->required.block[0] && rl_extent_size(shape->block) == 1)

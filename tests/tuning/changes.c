@@ -78,6 +78,28 @@ TEST(an_upload_patches_the_plan_that_the_next_launch_runs) {
     loop_close(&loop);
 }
 
+static size_t patches_for_a_new_value(struct loop *loop) {
+    size_t before = patches_so_far();
+    loop_set(loop, loop->amount + 1);
+    CHECK_EQUAL(tuned_among(loop, 1), 1);
+    return patches_so_far() - before;
+}
+
+/* The first plan takes a patch at once only to show that the driver accepts a new block. */
+TEST(an_op_whose_block_has_stopped_changing_is_patched_in_one_plan) {
+    struct loop loop = loop_open(STEPPED, 0);
+    loop_run(&loop, QUIET_LAUNCHES / 2);
+    loop.first_block *= 2;
+    run_until_rewritten(&loop);
+    run_to_mid_compile(&loop); /* so that no trial begins */
+    CHECK_EQUAL(patches_for_a_new_value(&loop), 1);
+    loop.first_block /= 2;
+    CHECK_EQUAL(patches_for_a_new_value(&loop), 2);
+    CHECK_EQUAL(patches_for_a_new_value(&loop), 1);
+    resume_compiler(0);
+    loop_close(&loop);
+}
+
 /* A search has about 8 candidates. Compiling for each value would take hundreds of links. */
 TEST(a_step_or_an_import_that_always_changes_is_seldom_compiled_for) {
     enum { MOST_LINKS = 32 };

@@ -74,8 +74,8 @@ static reel_status queue_ops(reel_stream stream, void *user) {
     const struct loop *loop = user;
     for (size_t i = 0; i < OPS; i++) {
         struct churn op = op_at(loop, i, 0);
-        CHECK_OK(REEL_LAUNCH(stream, loop->kernel, reel_cover(ROW_WORDS, BLOCK), reel_out(row_of(loop, op.to)),
-                             reel_in(row_of(loop, op.from)),
+        CHECK_OK(REEL_LAUNCH(stream, loop->kernel, reel_cover(ROW_WORDS, i ? BLOCK : loop->first_block),
+                             reel_out(row_of(loop, op.to)), reel_in(row_of(loop, op.from)),
                              i ? reel_u32(op.amount) : reel_named("amount", reel_u32(op.amount)), reel_u32(ROUNDS),
                              reel_u32(ROW_WORDS)));
     }
@@ -120,7 +120,7 @@ static void import_ops(struct loop *loop, uint32_t plan) {
 
 struct loop loop_open_again(enum loop_kind kind, uint32_t plan) {
     use_driver();
-    struct loop loop = {rig_open(), kind, .amount = 11};
+    struct loop loop = {rig_open(), kind, .amount = 11, .first_block = BLOCK};
     watch_compiler();
     deadline = time(NULL) + (standin ? STANDIN_PATIENCE_SECONDS : GPU_PATIENCE_SECONDS);
     uint64_t seed = 1;

@@ -21,6 +21,7 @@ struct loop {
     reel_graph graph;      /* unless it is STEPPED */
     CUmodule given_module; /* if it is IMPORTED */
     uint32_t amount;       /* which the first op adds */
+    uint32_t first_block;  /* the threads in a block of that op, which only a STEPPED loop may change */
     size_t first_row;      /* in the place of row 0 */
     uint32_t model[ROWS][ROW_WORDS];
 };

@@ -83,6 +83,7 @@ static reel_status begin_watching(struct tuner *tuner, const struct tuned_launch
     tuner->setbacks = launch->setbacks;
     tuner->due = launches_to_wait(tuner);
     TRY(rl_index_set_create(count, &tuner->deferred));
+    TRY(NEW(tuner->accepted_shapes, count));
     reel_status status = rl_watch_begin(launch->ops, count, &watch);
     if (status == REEL_OK)
         tuner->watch = watch;

@@ -24,7 +24,8 @@ struct tuner {
     _Atomic(const char *) why_stopped;
 
     struct op_watch watch;
-    struct index_set deferred; /* the ops that have changed since the first plan was last patched */
+    struct index_set deferred;   /* the ops that have changed since the first plan was last patched */
+    reel_shape *accepted_shapes; /* for each op, that of its last patch that was not refused, or zeros */
     struct tuning_job *job;
     struct candidate *best, *challenger; /* either may be NULL */
     struct trial trial;

@@ -20,6 +20,7 @@ void rl_tuner_destroy(struct tuner *tuner) {
     if (tuner->retirement) (void)rl_cu.EventDestroy(tuner->retirement);
     rl_watch_free(&tuner->watch);
     rl_index_set_free(&tuner->deferred);
+    free(tuner->accepted_shapes);
     free(tuner->report.outcomes.items);
     pthread_mutex_destroy(&tuner->lock);
     free(tuner);
@@ -31,7 +32,7 @@ void rl_tuner_destroy(struct tuner *tuner) {
  * but the limits of the grid. */
 static bool may_defer_patch(const struct tuner *tuner, size_t index, const struct op *op) {
     return op->kind == OP_KERNEL && !op->shape.flags && !op->shape.cluster[0] &&
-           !tuner->watch.histories[index].has_changed_block && rl_is_valid_grid(op->shape.grid);
+           rl_same_block(&tuner->accepted_shapes[index], &op->shape) && rl_is_valid_grid(op->shape.grid);
 }
 
 /* While a rewritten plan serves, patching the first too would double the cost, so that is put off. */
@@ -40,9 +41,11 @@ reel_status rl_tuner_patch(struct tuner *tuner, size_t index, const struct op *o
     rl_watch_note(&tuner->watch, index, op);
     if (tuner->best) rl_index_set_add(&tuner->best->changed_ops, index);
     if (tuner->challenger) rl_index_set_add(&tuner->challenger->changed_ops, index);
-    if (!tuner->best || !may_defer_patch(tuner, index, op))
-        return tuner->owner.calls->patch(tuner->owner.self, NULL, index, op, node);
-    rl_index_set_add(&tuner->deferred, index);
+    if (tuner->best && may_defer_patch(tuner, index, op))
+        rl_index_set_add(&tuner->deferred, index);
+    else
+        TRY(tuner->owner.calls->patch(tuner->owner.self, NULL, index, op, node));
+    tuner->accepted_shapes[index] = op->shape;
     return REEL_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "cuda/tuning/watch.h"
 
 #include "ir/compare.h"
+#include "ir/shape.h"
 
 reel_status rl_watch_begin(const struct op *ops, size_t count, struct op_watch *out) {
     *out = (struct op_watch){0};
@@ -42,8 +43,7 @@ void rl_watch_note(struct op_watch *watch, size_t index, const struct op *op) {
     const unsigned char *old = first->bytes, *now = op->bytes;
     history->has_changed |= !rl_same_arguments(first, op);
     history->may_have_moved |= may_have_other_memory(first, op);
-    history->has_changed_block |=
-        memcmp(a->block, b->block, sizeof a->block) != 0 || a->shared_bytes != b->shared_bytes;
+    history->has_changed_block |= !rl_same_block(a, b);
     history->has_changed_grid_yz |= a->grid[1] != b->grid[1] || a->grid[2] != b->grid[2];
     for (uint32_t i = 0; i < op->byte_count; i++) watch->changed_bytes[history->first_byte + i] |= old[i] != now[i];
 }
