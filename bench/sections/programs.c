@@ -15,17 +15,17 @@ static char WARM_UP_SECONDS[] = "6"; /* in which a decoder's graph can settle */
 
 struct program {
     char *name, *file;
-    char *argument; /* of a decoder, which can warm up too; the others run as they were made, so nothing settles */
-    int more_pairs; /* of runs, where the host sets the time and so one process differs from the next */
+    char *argument;  /* of a decoder, which can warm up too; the others run as they were made, so nothing settles */
+    int more_rounds; /* of runs, where the host sets the time and so one process differs from the next */
     bool times_start_up;
 };
 
 static struct program PROGRAMS[] = {
     {"fp16 decoder, 135M", "program_decoder_f16", .argument = "135m"},
     {"fp16 decoder, 1.1B", "program_decoder_f16", .argument = "1.1b"},
-    {"4-bit decoder, 135M", "program_decoder_q4", .argument = "135m", .more_pairs = 2, .times_start_up = true},
+    {"4-bit decoder, 135M", "program_decoder_q4", .argument = "135m", .more_rounds = 2, .times_start_up = true},
     {"4-bit decoder, 1.1B", "program_decoder_q4", .argument = "1.1b"},
-    {"training step", .file = "program_training", .more_pairs = 2},
+    {"training step", .file = "program_training", .more_rounds = 2},
     {"solver with a while node", .file = "program_solver"},
 };
 
@@ -124,35 +124,34 @@ static void keep_best(struct result *best, const struct result *result, long ste
     best->step_us = fmin(best->step_us, result->step_us);
 }
 
-static void run_more_pairs(const struct program *program, struct result *alone, struct result *reel) {
+/* The ways take turns, since the host's speed drifts. A program that warms up takes so many steps that one tuned run is
+ * enough. */
+static void run_more_rounds(const struct program *program, struct result *alone, struct result *first,
+                            struct result *tuned) {
     struct result result;
-    alone->start_up_ms = start_up_ms(alone, reel->launches);
-    reel->start_up_ms = start_up_ms(reel, reel->launches);
-    for (int pair = 0; pair < program->more_pairs && run(program, ALONE, &result); pair++) {
-        keep_best(alone, &result, reel->launches);
+    alone->start_up_ms = start_up_ms(alone, first->launches);
+    first->start_up_ms = start_up_ms(first, first->launches);
+    for (int round = 0; round < program->more_rounds && run(program, ALONE, &result); round++) {
+        keep_best(alone, &result, first->launches);
         run_under_reel(program, UNDER_REEL, alone, &result);
-        keep_best(reel, &result, reel->launches);
+        keep_best(first, &result, first->launches);
+        if (program->argument) continue;
+        run_under_reel(program, TUNED, alone, &result);
+        tuned->step_us = fmin(tuned->step_us, result.step_us);
     }
 }
 
-/* A program that warms up takes so many steps that one run is enough. */
-static void time_tuned(const struct program *program, const struct result *alone, const struct result *first) {
-    struct result tuned, result;
-    run_under_reel(program, TUNED, alone, &tuned);
-    for (int i = 0; !program->argument && i < program->more_pairs; i++) {
-        run_under_reel(program, TUNED, alone, &result);
-        tuned.step_us = fmin(tuned.step_us, result.step_us);
-    }
+static void report_tuned(const struct result *alone, const struct result *first, const struct result *tuned) {
     bool is_first_better = first->step_us < alone->step_us;
-    report("the same, settled", tuned.step_us, is_first_better ? "the first plan" : "a step alone",
+    report("the same, settled", tuned->step_us, is_first_better ? "the first plan" : "a step alone",
            is_first_better ? first->step_us : alone->step_us, anywhere(SPEED, LEAST_SPEED));
-    printf("    speed %.3f over a step alone, in %ld launches. %s\n", alone->step_us / tuned.step_us, tuned.launches,
-           tuned.rewritten);
+    printf("    speed %.3f over a step alone, in %ld launches. %s\n", alone->step_us / tuned->step_us, tuned->launches,
+           tuned->rewritten);
 }
 
 static void time_program(void *user) {
     const struct program *program = user;
-    struct result alone, reel;
+    struct result alone, reel, tuned;
     if (access(path_beside_benchmark(program->file), F_OK) != 0) {
         printf("  %-25s left out: %s is not built; `make bench` builds it where nvcc is\n", program->name,
                program->file);
@@ -161,14 +160,15 @@ static void time_program(void *user) {
     if (!run(program, ALONE, &alone)) return;
     run_under_reel(program, WARMING, &alone, &reel);
     run_under_reel(program, UNDER_REEL, &alone, &reel);
-    run_more_pairs(program, &alone, &reel);
+    run_under_reel(program, TUNED, &alone, &tuned);
+    run_more_rounds(program, &alone, &reel, &tuned);
     report(program->name, reel.step_us, "a step alone", alone.step_us, anywhere(SPEED, LEAST_SPEED));
     printf("    %ld of %ld launches through Reel, and the checksum %s in every run\n", reel.served, reel.launches,
            reel.checksum);
     if (program->times_start_up)
         report("its start-up and end, in ms", reel.start_up_ms, "alone", alone.start_up_ms,
                anywhere(EXTRA, MOST_START_UP_MS));
-    time_tuned(program, &alone, &reel);
+    report_tuned(&alone, &reel, &tuned);
 }
 
 void section_programs(void) {
