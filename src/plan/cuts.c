@@ -1,13 +1,13 @@
 /* Each cut costs the device about 3 us, so the parts double in length. The device then never waits for a host that
- * prepares ops twice as fast as it runs them. A cut must not make the longest path longer, as one between two branches
- * would. */
+ * prepares ops twice as fast as it runs them. The places are counted from the start, so that lists which begin alike
+ * share their first parts. No cut may lengthen the longest path, as one between two branches would. */
 #include "plan/cuts.h"
 
 #include "plan/conflicts.h"
 #include "plan/cost.h"
 
 /* Preparing the ops of a shorter first part takes less time than its cut would cost. */
-enum { FEWEST_FIRST_OPS = 12, FEWEST_LAST_OPS = 64 };
+enum { FEWEST_FIRST_OPS = 15, FEWEST_LAST_OPS = 64 };
 
 struct paths {
     double own;        /* the op's time */
@@ -59,19 +59,12 @@ static reel_status find_from(const struct op *ops, const struct conflicts *confl
     return REEL_OK;
 }
 
-/* The parts should end after a half of all ops, a quarter, and so on. An end that is close to the last is passed over.
- * Gives 0 if none is left. */
-static size_t find_wanted_length(size_t before, size_t count) {
-    size_t length = 0, earliest = MAX(before + before / 2, (size_t)FEWEST_FIRST_OPS);
-    for (size_t end = (before + count) / 2; end >= earliest; end /= 2) length = end - before;
-    return length;
-}
-
 reel_status rl_find_cut(const struct op *ops, size_t count, size_t before, const struct traits *traits, size_t *out) {
-    size_t first = find_wanted_length(before, count);
+    /* Two parts of one length could have one structure, and would then patch one graph back and forth. */
+    size_t first = MAX(before + 1, (size_t)FEWEST_FIRST_OPS);
     struct conflicts conflicts;
     *out = 0;
-    if (before + count < FEWEST_OPS_TO_CUT || !first) return REEL_OK;
+    if (before + count < FEWEST_OPS_TO_CUT || first + FEWEST_LAST_OPS > count) return REEL_OK;
     TRY(rl_conflicts_find(ops, count, &conflicts));
     reel_status status = find_from(ops, &conflicts, traits, first, out);
     rl_conflicts_free(&conflicts);

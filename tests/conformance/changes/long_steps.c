@@ -1,7 +1,7 @@
 /* Steps that are long enough to be launched in parts. */
 #include "conformance/rounds.h"
 
-enum { LONG = 300, PARTS = 5 }; /* a line of that many ops is cut after 18, 37, 75 and 150 */
+enum { LONG = 300, PARTS = 5 }; /* a line of that many ops is cut after 15, 31, 63 and 127 */
 
 struct line {
     struct fixture f;
@@ -45,14 +45,14 @@ TEST(the_head_of_a_long_step_is_launched_while_its_tail_is_recorded) {
     start = tally_now(line.f);
     CHECK_OK(reel_step_begin(line.f.stream));
     for (uint32_t head = 0, recorded = 0; head < PARTS - 1; head++) {
-        uint32_t end = LONG >> (PARTS - 1 - head);
+        uint32_t end = (16U << head) - 1;
         extend(&line, end - recorded - 1, 0);
         CHECK_EQUAL(tally_since(line.f, start).launches, head);
         extend(&line, 1, 0);
         CHECK_EQUAL(tally_since(line.f, start).launches, head + 1);
         recorded = end;
     }
-    extend(&line, LONG / 2, 0);
+    extend(&line, LONG - 127, 0);
     CHECK_EQUAL(tally_since(line.f, start).launches, PARTS - 1);
     CHECK_OK(reel_step_end(line.f.stream));
     CHECK_EQUAL(read_word(line.f, line.word, 0), line.wanted);
@@ -81,7 +81,7 @@ TEST(a_step_is_not_cut_across_its_branches) {
 }
 
 TEST(steps_that_begin_alike_and_end_anywhere_take_turns) {
-    static const uint32_t lengths[] = {LONG, 5, 18, 37, 50, LONG + 1, 700, 150};
+    static const uint32_t lengths[] = {LONG, 5, 15, 31, 50, LONG + 1, 700, 127};
     struct line line = new_line(fixture_open());
     struct tally start = {0};
     for (uint32_t round = 0; round < 4; round++) {
@@ -109,6 +109,22 @@ TEST(a_long_graph_in_a_step_runs_in_parts_with_its_latest_values) {
     }
     CHECK_EQUAL(read_word(line.f, line.word, 0), 1 + 10 * LONG);
     CHECK_EQUAL(tally_since(line.f, start).launches, 3 * PARTS);
+    fixture_close(line.f);
+}
+
+TEST(steps_of_many_lengths_share_the_parts_of_a_graph_that_they_launch) {
+    struct line line = new_line(fixture_open());
+    begin_ops(line.f, REPLAYED);
+    extend(&line, LONG, 0);
+    reel_graph graph = end_capture(line.f);
+    struct tally start = tally_now(line.f);
+    for (uint32_t tail = 0; tail < 16; tail++) {
+        CHECK_OK(reel_step_begin(line.f.stream));
+        CHECK_OK(reel_graph_launch(line.f.stream, graph));
+        extend(&line, tail, 0);
+        CHECK_OK(reel_step_end(line.f.stream));
+    }
+    CHECK_EQUAL(tally_since(line.f, start).builds, PARTS - 1);
     fixture_close(line.f);
 }
 
