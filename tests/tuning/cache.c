@@ -46,12 +46,19 @@ TEST(a_choice_for_fixed_values_is_not_taken_for_changing_ones) {
     use_empty_cache();
     CHECK(!settle_anew(slower).is_rewritten);
     struct loop loop = loop_open_again(CAPTURED, 0);
-    do {
-        loop_set(&loop, loop.amount + 1);
-        run_towards(&loop, "settle while a value changes");
-    } while (tuning_of(&loop).state != REEL_TUNING_SETTLED);
+    settle_with_new_values(&loop);
     CHECK_EQUAL(tuned_among(&loop, 1), 1);
     loop_close(&loop);
+}
+
+TEST(a_search_after_a_constant_began_to_change_leaves_the_choice_for_fixed_values) {
+    struct loop loop = loop_open(CAPTURED, 0);
+    run_until_settled(&loop);
+    time_plans_by(slower);
+    settle_with_new_values(&loop);
+    CHECK_EQUAL(tuned_among(&loop, 1), 0);
+    loop_close(&loop);
+    CHECK(settle_anew(NULL).is_rewritten);
 }
 
 TEST_ALONE(a_graph_is_tuned_without_a_cache) {

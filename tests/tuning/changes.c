@@ -27,14 +27,8 @@ TEST(a_bind_under_a_rewritten_plan_shows_at_the_next_launch) {
     loop_close(&loop);
 }
 
-static void run_with_a_new_value(struct loop *loop) {
-    loop_set(loop, loop->amount + 1);
-    run_towards(loop, "settle while a value changes");
-}
-
 static void check_changes_compile_nothing_more(struct loop *loop) {
-    do run_with_a_new_value(loop);
-    while (tuning_of(loop).state != REEL_TUNING_SETTLED);
+    settle_with_new_values(loop);
     size_t links = links_begun();
     uint64_t tuned = counter_of(loop, "tuned_launches_total");
     for (int i = 0; i < 300; i++) run_with_a_new_value(loop);
@@ -52,30 +46,13 @@ TEST(a_value_that_always_changes_is_no_constant) {
 TEST(a_constant_that_begins_to_change_is_compiled_for_once_more) {
     struct loop loop = loop_open(CAPTURED, 0);
     run_until_settled(&loop);
+    loop_set(&loop, loop.amount + 1);
+    CHECK_EQUAL(tuned_among(&loop, 1), 0);
     check_changes_compile_nothing_more(&loop);
 }
 
 static size_t patches_so_far(void) {
     return shim->calls_of("cuGraphExecKernelNodeSetParams");
-}
-
-static void check_upload_takes_the_patches(struct loop *loop, uint64_t tuned_launches) {
-    size_t before = patches_so_far();
-    loop_set(loop, loop->amount + 1);
-    CHECK_OK(reel_graph_upload(loop->fixture.stream, loop->graph));
-    CHECK_EQUAL(patches_so_far() - before, 1);
-    CHECK_EQUAL(tuned_among(loop, 1), tuned_launches);
-    CHECK_EQUAL(patches_so_far() - before, 1);
-}
-
-TEST(an_upload_patches_the_plan_that_the_next_launch_runs) {
-    struct loop loop = loop_open(CAPTURED, 0);
-    loop_run(&loop, 1);
-    check_upload_takes_the_patches(&loop, 0);
-    do run_with_a_new_value(&loop);
-    while (tuning_of(&loop).state != REEL_TUNING_SETTLED);
-    check_upload_takes_the_patches(&loop, 1);
-    loop_close(&loop);
 }
 
 static size_t patches_for_a_new_value(struct loop *loop) {

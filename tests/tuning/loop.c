@@ -43,12 +43,15 @@ const char *use_empty_cache(void) {
 
 struct churn {
     size_t to, from;
-    uint32_t amount;
+    uint32_t amount, count;
 };
 
+/* The first op has its amount for a count too, since only a count is compiled in. The grid covers a row exactly, so a
+ * larger count gives the same words. */
 static struct churn op_at(const struct loop *loop, size_t op, size_t first_row) {
     size_t pair[] = {op < CHAIN_OPS ? first_row : 2, op < CHAIN_OPS ? 1 : 3};
-    return (struct churn){pair[1 - op % 2], pair[op % 2], op ? (uint32_t)op : loop->amount};
+    return (struct churn){pair[1 - op % 2], pair[op % 2], op ? (uint32_t)op : loop->amount,
+                          op ? ROW_WORDS : loop->amount};
 }
 
 static reel_buffer row_of(const struct loop *loop, size_t row) {
@@ -74,18 +77,18 @@ static reel_status queue_ops(reel_stream stream, void *user) {
     const struct loop *loop = user;
     for (size_t i = 0; i < OPS; i++) {
         struct churn op = op_at(loop, i, 0);
+        reel_arg amount = i ? reel_u32(op.amount) : reel_named("amount", reel_u32(op.amount));
         CHECK_OK(REEL_LAUNCH(stream, loop->kernel, reel_cover(ROW_WORDS, i ? BLOCK : loop->first_block),
-                             reel_out(row_of(loop, op.to)), reel_in(row_of(loop, op.from)),
-                             i ? reel_u32(op.amount) : reel_named("amount", reel_u32(op.amount)), reel_u32(ROUNDS),
-                             reel_u32(ROW_WORDS)));
+                             reel_out(row_of(loop, op.to)), reel_in(row_of(loop, op.from)), amount, reel_u32(ROUNDS),
+                             i ? reel_u32(op.count) : amount));
     }
     return REEL_OK;
 }
 
 static void add_node(const struct loop *loop, struct source_graph *source, struct churn op) {
     void *to = address_of(row_of(loop, op.to)), *from = address_of(row_of(loop, op.from));
-    uint32_t rounds = ROUNDS, count = ROW_WORDS;
-    void *arguments[] = {(void *)&to, (void *)&from, &op.amount, &rounds, &count};
+    uint32_t rounds = ROUNDS;
+    void *arguments[] = {(void *)&to, (void *)&from, &op.amount, &rounds, &op.count};
     CUgraphNodeParams node;
     memset(&node, 0, sizeof node);
     node.type = CU_GRAPH_NODE_TYPE_KERNEL;
@@ -120,7 +123,7 @@ static void import_ops(struct loop *loop, uint32_t plan) {
 
 struct loop loop_open_again(enum loop_kind kind, uint32_t plan) {
     use_driver();
-    struct loop loop = {rig_open(), kind, .amount = 11, .first_block = BLOCK};
+    struct loop loop = {rig_open(), kind, .amount = ROW_WORDS, .first_block = BLOCK};
     watch_compiler();
     deadline = time(NULL) + (standin ? STANDIN_PATIENCE_SECONDS : GPU_PATIENCE_SECONDS);
     uint64_t seed = 1;
@@ -204,6 +207,16 @@ void run_to_mid_trial(struct loop *loop) {
 
 void run_until_settled(struct loop *loop) {
     while (tuning_of(loop).state != REEL_TUNING_SETTLED) run_towards(loop, "settle");
+}
+
+void run_with_a_new_value(struct loop *loop) {
+    loop_set(loop, loop->amount + 1);
+    run_towards(loop, "its goal while a value changes");
+}
+
+void settle_with_new_values(struct loop *loop) {
+    do run_with_a_new_value(loop);
+    while (tuning_of(loop).state != REEL_TUNING_SETTLED);
 }
 
 /* ---- What Reel says ---- */

@@ -20,7 +20,7 @@ struct loop {
     reel_buffer rows;
     reel_graph graph;      /* unless it is STEPPED */
     CUmodule given_module; /* if it is IMPORTED */
-    uint32_t amount;       /* which the first op adds */
+    uint32_t amount;       /* which the first op adds; at least ROW_WORDS */
     uint32_t first_block;  /* the threads in a block of that op, which only a STEPPED loop may change */
     size_t first_row;      /* in the place of row 0 */
     uint32_t model[ROWS][ROW_WORDS];
@@ -55,6 +55,8 @@ void run_to_mid_trial(struct loop *loop);
 void run_until_settled(struct loop *loop);
 /* One launch, and a pause for the tuner's thread. It fails the test once that has waited too long for `goal`. */
 void run_towards(struct loop *loop, const char *goal);
+void run_with_a_new_value(struct loop *loop);
+void settle_with_new_values(struct loop *loop);
 
 reel_tuning tuning_of(const struct loop *loop);
 uint64_t counter_of(const struct loop *loop, const char *name); /* from the device's metrics */

@@ -92,10 +92,11 @@ static reel_status begin_watching(struct tuner *tuner, const struct tuned_launch
     return status;
 }
 
-static reel_status create_job(struct tuner *tuner, const struct tuned_launch *launch) {
-    TRY(rl_job_create(tuner->owner.gpu, launch->ops, launch->schedule, &tuner->job));
+static reel_status begin_search(struct tuner *tuner, const struct tuned_launch *launch) {
+    if (!tuner->job) TRY(rl_job_create(tuner->owner.gpu, launch->ops, launch->schedule, &tuner->job));
     if (!is_forced(tuner))
         rl_search_begin(tuner->owner.gpu, launch->ops, tuner->watch.histories, launch->schedule, &tuner->job->search);
+    tuner->has_lost_best = false;
     return REEL_OK;
 }
 
@@ -114,9 +115,7 @@ static reel_status start_when_due(struct tuner *tuner, const struct tuned_launch
         TRY(begin_watching(tuner, launch));
     }
     if (tuner->launches + 1 < tuner->due || (tuner->job && tuner->job->is_running)) return REEL_OK;
-    if (!tuner->job) TRY(create_job(tuner, launch));
-    if (tuner->has_lost_best) rl_search_again(&tuner->job->search);
-    tuner->has_lost_best = false;
+    if (!tuner->job || tuner->has_lost_best) TRY(begin_search(tuner, launch));
     if (rl_search_is_over(&tuner->job->search)) {
         rl_tuner_settle(tuner);
         return REEL_OK;

@@ -94,10 +94,6 @@ void rl_search_note_trial(struct search *search, const struct digest *candidate,
     if (is_confirmed) search->next = MOVE_COUNT;
 }
 
-void rl_search_again(struct search *search) {
-    *search = (struct search){search->key, .known = rl_search_is_over(search) ? search->won : search->known};
-}
-
 /* ---- The cache ---- */
 
 /* To the nearest power of two, since a decoder's grids grow with each token. */
@@ -139,15 +135,15 @@ static struct digest key_of(const struct gpu *gpu, const struct op *ops, const s
 }
 
 void rl_search_begin(const struct gpu *gpu, const struct op *ops, const struct op_history *histories,
-                     const struct schedule *schedule, struct search *out) {
+                     const struct schedule *schedule, struct search *search) {
     struct blob entry;
-    uint32_t won = UINT32_MAX;
-    *out = (struct search){.key = key_of(gpu, ops, histories, schedule)};
-    if (!rl_cache_get(&out->key, &entry)) return;
+    uint32_t won = UINT32_MAX, earlier = rl_search_is_over(search) ? search->won : search->known;
+    *search = (struct search){key_of(gpu, ops, histories, schedule), .known = earlier};
+    if (!rl_cache_get(&search->key, &entry)) return;
     if (entry.size == sizeof won) memcpy(&won, entry.bytes, sizeof won);
     free(entry.bytes);
-    if (won < 1U << MOVE_COUNT) out->known = won;
-    if (!won) out->next = MOVE_COUNT;
+    if (won < 1U << MOVE_COUNT) search->known = won;
+    if (!won) search->next = MOVE_COUNT;
 }
 
 void rl_search_save(const struct search *search) {

@@ -19,10 +19,10 @@ struct search {
     size_t tried_count;
 };
 
+/* Takes a zeroed search, or an earlier one. It will first try the moves that the cache has for the ops as they now are,
+ * or else those that had won in that one. */
 void rl_search_begin(const struct gpu *gpu, const struct op *ops, const struct op_history *histories,
-                     const struct schedule *schedule, struct search *out);
-/* Goes back to the start, and then tries first the moves that had won. */
-void rl_search_again(struct search *search);
+                     const struct schedule *schedule, struct search *search);
 bool rl_search_is_over(const struct search *search);
 struct recipe rl_search_recipe(const struct search *search);
 bool rl_search_has_tried(const struct search *search, const struct digest *candidate);
