@@ -80,6 +80,7 @@ struct tuned_launch {
     uint32_t setbacks; /* of the graph's earlier executables, from rl_count_setback */
     size_t room;       /* the most bytes that rewritten plans may hold */
     struct idle_test idle;
+    bool only_uploads; /* the plan that has the next turn, which does not advance tuning */
 
     size_t bytes; /* that they do hold */
     bool was_rewritten, report_changed;
@@ -89,10 +90,9 @@ struct tuned_launch {
 
 /* An executable whose policy tunes may put rewritten plans in its own place. */
 struct tuning_calls {
-    /* In the place of `launch`. Now and then it waits up to a second for the queue's work, to load a module. */
+    /* In the place of `launch` and `upload`. Now and then a launch waits up to a second for the queue's work, to load a
+     * module. */
     reel_status (*launch)(struct queue *queue, struct executable *executable, struct tuned_launch *launch);
-    /* In the place of `upload`, for the best plan so far. It only reads `launch`, and does not advance tuning. */
-    reel_status (*upload)(struct queue *queue, struct executable *executable, const struct tuned_launch *launch);
     /* Any thread may ask at any time. Free the outcomes afterwards. */
     reel_status (*report)(struct executable *executable, bool with_outcomes, struct tuning_report *out);
 };

@@ -210,11 +210,12 @@ struct queue_target {
     struct launch_target base;
     struct cuda_queue *queue;
     struct cuda_executable *first;
+    enum action action;
 };
 
 static reel_status launch_on_queue(struct launch_target *base, void *built) {
     const struct queue_target *target = (struct queue_target *)base;
-    return submit(target->queue, built ? built : target->first, LAUNCH);
+    return submit(target->queue, built ? built : target->first, target->action);
 }
 
 /* Native work that was captured may be shared by several graphs, so only an imported graph's is tuned. */
@@ -225,20 +226,16 @@ static struct foreign *imported_of(const struct cuda_executable *executable) {
 
 reel_status rl_executable_launch_tuned(struct queue *queue, struct executable *executable,
                                        struct tuned_launch *launch) {
-    struct queue_target target = {
-        {((struct cuda_queue *)queue)->stream, launch_on_queue}, (struct cuda_queue *)queue, own(executable)};
+    struct queue_target target = {{((struct cuda_queue *)queue)->stream, launch_on_queue},
+                                  (struct cuda_queue *)queue,
+                                  own(executable),
+                                  launch->only_uploads ? UPLOAD : LAUNCH};
     struct foreign *imported = imported_of(target.first);
     if (target.first->tuner) return rl_tuner_launch(target.first->tuner, launch, &target.base);
     if (!imported) return launch_on_queue(&target.base, NULL);
     TRY(wait_for_room(target.queue, target.first));
-    RETURN_IN_CONTEXT(target.queue->gpu, QUEUES_ONLY, rl_foreign_launch(imported, target.base.stream, launch));
-}
-
-reel_status rl_executable_upload_tuned(struct queue *queue, struct executable *executable,
-                                       const struct tuned_launch *launch) {
-    void *built = NULL;
-    if (own(executable)->tuner) TRY(rl_tuner_prepare(own(executable)->tuner, launch, &built));
-    return submit((struct cuda_queue *)queue, built ? built : own(executable), UPLOAD);
+    RETURN_IN_CONTEXT(target.queue->gpu, launch->only_uploads ? RELAXED : QUEUES_ONLY,
+                      rl_foreign_launch(imported, target.base.stream, launch));
 }
 
 reel_status rl_executable_report(struct executable *executable, bool with_outcomes, struct tuning_report *out) {

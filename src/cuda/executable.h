@@ -72,8 +72,6 @@ reel_status rl_executable_patch(struct executable *executable, size_t index, con
                                 const struct node *node);
 reel_status rl_executable_launch(struct queue *queue, struct executable *executable);
 reel_status rl_executable_launch_tuned(struct queue *queue, struct executable *executable, struct tuned_launch *launch);
-reel_status rl_executable_upload_tuned(struct queue *queue, struct executable *executable,
-                                       const struct tuned_launch *launch);
 reel_status rl_executable_report(struct executable *executable, bool with_outcomes, struct tuning_report *out);
 reel_status rl_executable_upload(struct queue *queue, struct executable *executable);
 reel_status rl_executable_destroy(struct executable *executable);

@@ -70,11 +70,15 @@ static reel_status launch_import(struct launch_target *target, void *built) {
     return CU(GraphLaunch, rl_import_exec(((struct import_target *)target)->import, built), target->stream);
 }
 
+static reel_status upload_import(struct launch_target *target, void *built) {
+    return CU(GraphUpload, rl_import_exec(((struct import_target *)target)->import, built), target->stream);
+}
+
 static reel_status launch_locked(struct foreign *foreign, CUstream stream, struct tuned_launch *launch) {
+    struct import_target target = {{stream, launch->only_uploads ? upload_import : launch_import}, foreign->import};
     launch->setbacks = foreign->setbacks;
-    foreign->launches++;
-    return rl_import_launch(foreign->import, launch,
-                            &(struct import_target){{stream, launch_import}, foreign->import}.base);
+    foreign->launches += !launch->only_uploads;
+    return rl_import_launch(foreign->import, launch, &target.base);
 }
 
 reel_status rl_foreign_launch(struct foreign *foreign, CUstream stream, struct tuned_launch *launch) {

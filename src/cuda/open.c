@@ -93,8 +93,7 @@ static const struct backend_calls calls = {
     .executable_destroy = rl_executable_destroy,
 };
 
-static const struct tuning_calls tuning_calls = {rl_executable_launch_tuned, rl_executable_upload_tuned,
-                                                 rl_executable_report};
+static const struct tuning_calls tuning_calls = {rl_executable_launch_tuned, rl_executable_report};
 
 /* The times were measured on an H200. docs/performance.md says how to check them. */
 static struct traits traits_of(const struct gpu *gpu, int threads_each) {

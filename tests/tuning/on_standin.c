@@ -11,6 +11,7 @@ static struct {
     size_t launches;
 } plans[MOST_PLANS];
 static size_t plan_count, latest;
+static bool was_uploaded;
 
 static bool is_rewritten(const struct CUgraphNode_st *node) {
     return node->kind == KERNEL_NODE && !strncmp(node->kernel.func->name, "tuned$", strlen("tuned$"));
@@ -82,6 +83,7 @@ static uint64_t hash_of(CUgraph graph) {
 
 static uint64_t launch_ns(const struct CUgraphExec_st *exec) {
     uint64_t hash = hash_of(exec->graph);
+    was_uploaded = exec == standin->last_upload;
     for (latest = 0; latest < plan_count && plans[latest].hash != hash;) latest++;
     if (latest == plan_count) {
         CHECK_THAT(plan_count < MOST_PLANS, "the tuner has tried %d plans", MOST_PLANS);
@@ -103,6 +105,10 @@ size_t plans_seen(void) {
 
 size_t last_plan(void) {
     return latest;
+}
+
+bool last_plan_was_uploaded(void) {
+    return was_uploaded;
 }
 
 void run_until_rewritten(struct loop *loop) {

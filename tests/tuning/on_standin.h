@@ -13,6 +13,7 @@ typedef uint64_t plan_time(size_t plan, size_t launch);
 void time_plans_by(plan_time *time);
 size_t plans_seen(void);
 size_t last_plan(void);
+bool last_plan_was_uploaded(void); /* by the latest upload */
 
 /* Launches until a rewritten plan has served alone for longer than a trial takes. A step has no state to ask for. */
 void run_until_rewritten(struct loop *loop);

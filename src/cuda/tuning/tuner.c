@@ -65,17 +65,10 @@ static void check_guards(struct tuner *tuner, const struct tuned_launch *launch,
         rl_tuner_set_back(tuner, candidate);
 }
 
-reel_status rl_tuner_prepare(struct tuner *tuner, const struct tuned_launch *launch, void **out_built) {
-    check_guards(tuner, launch, tuner->best);
-    if (tuner->best && rl_candidate_patch(&tuner->owner, tuner->best, launch->ops) != REEL_OK)
-        rl_tuner_set_back(tuner, tuner->best);
-    *out_built = tuner->best ? tuner->best->built : NULL;
-    return tuner->best ? REEL_OK : apply_deferred_patches(tuner, launch);
-}
-
 static reel_status launch_plan(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target,
                                struct candidate *candidate) {
     TRY(candidate ? rl_candidate_patch(&tuner->owner, candidate, launch->ops) : apply_deferred_patches(tuner, launch));
+    if (launch->only_uploads) return target->launch(target, candidate ? candidate->built : NULL);
     bool is_timed = tuner->phase == PHASE_TIMING && rl_trial_needs_launch(&tuner->trial);
     bool has_clock = is_timed && rl_trial_start_clock(&tuner->trial, target->stream) == REEL_OK;
     TRY(target->launch(target, candidate ? candidate->built : NULL));
@@ -87,13 +80,18 @@ static reel_status launch_plan(struct tuner *tuner, struct tuned_launch *launch,
     return REEL_OK;
 }
 
+/* Gives NULL for the first plan. */
+static struct candidate *find_next_plan(const struct tuner *tuner) {
+    if (tuner->why_stopped) return NULL;
+    bool is_timed = tuner->phase == PHASE_TIMING && rl_trial_needs_launch(&tuner->trial);
+    return is_timed && rl_trial_is_challengers_turn(&tuner->trial) ? tuner->challenger : tuner->best;
+}
+
 /* A launch that fails has queued nothing, so another plan can take its place. The first plan's failure is the user's,
  * and names the op as it was written. */
 static reel_status launch_in_turn(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target) {
     for (;;) {
-        bool is_challengers = tuner->phase == PHASE_TIMING && rl_trial_needs_launch(&tuner->trial) &&
-                              rl_trial_is_challengers_turn(&tuner->trial);
-        struct candidate *candidate = is_challengers ? tuner->challenger : tuner->best;
+        struct candidate *candidate = find_next_plan(tuner);
         reel_status status = launch_plan(tuner, launch, target, candidate);
         if (status == REEL_OK || !candidate) return status;
         rl_tuner_set_back(tuner, candidate);
@@ -119,9 +117,10 @@ static size_t bytes_of(const struct tuner *tuner) {
 reel_status rl_tuner_launch(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target) {
     check_guards(tuner, launch, tuner->best);
     check_guards(tuner, launch, tuner->challenger);
-    reel_status status =
-        (rl_tuner_needs_driver(tuner) ? advance_in_context : advance_and_launch)(tuner, launch, target);
-    tuner->launches++;
+    reel_status status = launch->only_uploads           ? launch_in_turn(tuner, launch, target)
+                         : rl_tuner_needs_driver(tuner) ? advance_in_context(tuner, launch, target)
+                                                        : advance_and_launch(tuner, launch, target);
+    tuner->launches += !launch->only_uploads;
     launch->bytes = bytes_of(tuner);
     launch->report_changed = tuner->report_changed;
     if (tuner->report_changed) rl_tuner_update_report(tuner, launch);

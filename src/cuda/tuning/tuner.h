@@ -20,7 +20,7 @@ struct tuned_calls {
     void (*destroy)(void *built);
 };
 
-/* Where a launch goes. */
+/* Where a launch or an upload goes. */
 struct launch_target {
     CUstream stream;
     reel_status (*launch)(struct launch_target *self, void *built);
@@ -38,8 +38,6 @@ void rl_tuner_destroy(struct tuner *tuner);
 reel_status rl_tuner_patch(struct tuner *tuner, size_t index, const struct op *op, const struct node *node);
 /* The caller orders it behind the graph's last launch, whichever plan that had. */
 reel_status rl_tuner_launch(struct tuner *tuner, struct tuned_launch *launch, struct launch_target *target);
-/* Brings the best plan up to date, as a launch would, and gives what was built for it. */
-reel_status rl_tuner_prepare(struct tuner *tuner, const struct tuned_launch *launch, void **out_built);
 /* From the next launch on, the first plan serves for good. Any thread may call it. `why` is static text. */
 void rl_tuner_stop(struct tuner *tuner, const char *why);
 /* Free the outcomes afterwards. Without `with_outcomes` it cannot fail. */

@@ -123,15 +123,19 @@ static reel_status note_use(const struct ticket *ticket, struct build *build) {
     return rl_note_use(&build->object, (struct timepoint){rl_timeline_number(ticket->timeline), ticket->last});
 }
 
-static UNLOCKS reel_status queue_tuned(struct ticket *ticket, const struct replay *replay) {
+static UNLOCKS reel_status queue_tuned(struct ticket *ticket, const struct replay *replay, bool only_uploads) {
     struct build *build = replay->build;
     struct device *device = build->object.device;
-    struct tuned_launch launch = {replay->recording.ops.items, &build->schedule, build->setbacks,
-                                  replay->room ? replay->room : SIZE_MAX, .idle = rl_brief_idle_test(device)};
+    struct tuned_launch launch = {replay->recording.ops.items,
+                                  &build->schedule,
+                                  build->setbacks,
+                                  replay->room ? replay->room : SIZE_MAX,
+                                  rl_brief_idle_test(device),
+                                  .only_uploads = only_uploads};
     reel_status status =
         UNLOCKED(device, device->backend->tuning->launch(ticket->timeline->queue, build->executable, &launch));
     rl_object_set_bytes(&build->object, build->first_bytes + launch.bytes);
-    build->launches++;
+    build->launches += !only_uploads;
     device->counters.tuned_launches += launch.was_rewritten;
     device->counters.saved_nodes += launch.saved_nodes;
     device->counters.saved_ns += (uint64_t)(MAX(launch.saved_seconds, 0.0) * 1e9);
@@ -143,7 +147,7 @@ reel_status rl_replay_queue(struct ticket *ticket, const struct replay *replay) 
     struct device *device = build->object.device;
     if (!build->executable) return REEL_OK;
     TRY(note_use(ticket, build));
-    return is_tuned(build) ? queue_tuned(ticket, replay)
+    return is_tuned(build) ? queue_tuned(ticket, replay, false)
                            : UNLOCKED(device, device->calls->launch(ticket->timeline->queue, build->executable));
 }
 
@@ -152,10 +156,8 @@ reel_status rl_replay_upload(struct ticket *ticket, const struct replay *replay)
     struct device *device = build->object.device;
     if (!build->executable) return REEL_OK;
     TRY(note_use(ticket, build));
-    struct tuned_launch launch = {replay->recording.ops.items, .schedule = &build->schedule};
-    struct queue *queue = ticket->timeline->queue;
-    return is_tuned(build) ? UNLOCKED(device, device->backend->tuning->upload(queue, build->executable, &launch))
-                           : UNLOCKED(device, device->calls->upload(queue, build->executable));
+    return is_tuned(build) ? queue_tuned(ticket, replay, true)
+                           : UNLOCKED(device, device->calls->upload(ticket->timeline->queue, build->executable));
 }
 
 reel_status rl_replay_launch(struct ticket *ticket, const struct replay *replay, const struct object *graph) {

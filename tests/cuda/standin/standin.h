@@ -31,6 +31,7 @@ struct standin {
     uint64_t order_seed;         /* unless 0, a graph's nodes run in a random order that its edges allow */
     _Atomic size_t links;        /* how often cuLinkComplete has assembled something */
     bool takes_rewritten;        /* else its assembler refuses the kernels of tuning, which only `run_kernel` can run */
+    _Atomic(CUgraphExec) last_upload;
     /* Offered every kernel before the stand-in's own list. It says whether it ran it. */
     bool (*run_kernel)(const struct CUgraphNode_st *node);
     /* If either is set, events read a clock that moves only by what these give: one for each node that runs, a plain

@@ -200,5 +200,6 @@ CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) {
 
 CUresult cuGraphUpload(CUgraphExec exec, CUstream stream) {
     REQUIRE(exec->graph);
+    standin.last_upload = exec;
     return cuStreamSynchronize(stream);
 }
