@@ -52,13 +52,18 @@ TEST(a_choice_for_fixed_values_is_not_taken_for_changing_ones) {
 }
 
 TEST(a_search_after_a_constant_began_to_change_leaves_the_choice_for_fixed_values) {
-    struct loop loop = loop_open(CAPTURED, 0);
-    run_until_settled(&loop);
-    time_plans_by(slower);
-    settle_with_new_values(&loop);
-    CHECK_EQUAL(tuned_among(&loop, 1), 0);
-    loop_close(&loop);
-    CHECK(settle_anew(NULL).is_rewritten);
+    static void (*const reach_change[])(struct loop * loop) = {run_to_mid_compile, run_to_mid_trial, run_until_settled};
+    for (size_t i = 0; i < COUNT_OF(reach_change); i++) {
+        struct loop loop = loop_open(CAPTURED, 0);
+        reach_change[i](&loop);
+        time_plans_by(slower);
+        run_with_a_new_value(&loop);
+        resume_compiler(0);
+        settle_with_new_values(&loop);
+        CHECK_EQUAL(tuned_among(&loop, 1), 0);
+        loop_close(&loop);
+        CHECK_THAT(settle_anew(NULL).is_rewritten, "after a change in phase %zu", i);
+    }
 }
 
 TEST_ALONE(a_graph_is_tuned_without_a_cache) {

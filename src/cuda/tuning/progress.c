@@ -62,6 +62,7 @@ static void wait_again(struct tuner *tuner) {
     tuner->setbacks = rl_count_setback(tuner->setbacks, tuner->launches + 1 - tuner->last_setback);
     tuner->last_setback = tuner->launches;
     tuner->due = tuner->launches + launches_to_wait(tuner);
+    tuner->starts_over = !tuner->best;
     enter(tuner, PHASE_WAITING);
 }
 
@@ -69,7 +70,6 @@ void rl_tuner_set_back(struct tuner *tuner, const struct candidate *candidate) {
     if (candidate == tuner->best) {
         rl_tuner_retire(tuner, &tuner->best);
         tuner->first_seconds = tuner->best_seconds = 0;
-        tuner->has_lost_best = true;
     }
     rl_tuner_retire(tuner, &tuner->challenger);
     wait_again(tuner);
@@ -96,7 +96,7 @@ static reel_status begin_search(struct tuner *tuner, const struct tuned_launch *
     if (!tuner->job) TRY(rl_job_create(tuner->owner.gpu, launch->ops, launch->schedule, &tuner->job));
     if (!is_forced(tuner))
         rl_search_begin(tuner->owner.gpu, launch->ops, tuner->watch.histories, launch->schedule, &tuner->job->search);
-    tuner->has_lost_best = false;
+    tuner->starts_over = false;
     return REEL_OK;
 }
 
@@ -115,7 +115,7 @@ static reel_status start_when_due(struct tuner *tuner, const struct tuned_launch
         TRY(begin_watching(tuner, launch));
     }
     if (tuner->launches + 1 < tuner->due || (tuner->job && tuner->job->is_running)) return REEL_OK;
-    if (!tuner->job || tuner->has_lost_best) TRY(begin_search(tuner, launch));
+    if (!tuner->job || tuner->starts_over) TRY(begin_search(tuner, launch));
     if (rl_search_is_over(&tuner->job->search)) {
         rl_tuner_settle(tuner);
         return REEL_OK;

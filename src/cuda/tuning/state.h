@@ -30,7 +30,7 @@ struct tuner {
     struct candidate *best, *challenger; /* either may be NULL */
     struct trial trial;
     double first_seconds, best_seconds;
-    bool has_lost_best; /* so the search starts over */
+    bool starts_over; /* the search, since a setback has left no rewritten plan */
 
     struct idle_finder idle;
 
