@@ -10,12 +10,8 @@ uint64_t rl_extend_structure_hash(uint64_t hash, const struct op *ops, size_t co
     return hash;
 }
 
-uint64_t rl_structure_hash(const struct op *ops, size_t count) {
-    return rl_extend_structure_hash(count, ops, count);
-}
-
 uint64_t rl_content_hash(const struct op *ops, size_t count) {
-    uint64_t hash = ~rl_structure_hash(ops, count);
+    uint64_t hash = ~rl_extend_structure_hash(count, ops, count);
     for (const struct op *op = ops; op < ops + count; op++)
         hash = rl_mix_bytes(rl_mix_bytes(hash, op->bytes, op->byte_count), &op->shape, sizeof op->shape);
     return hash;

@@ -6,9 +6,7 @@
 
 #include <string.h>
 
-/* Equal for lists of the same structure. */
-uint64_t rl_structure_hash(const struct op *ops, size_t count);
-/* The same from any seed, and for a list that comes piece by piece. */
+/* Equal for lists of the same structure and the same seed. A list may come piece by piece. */
 uint64_t rl_extend_structure_hash(uint64_t hash, const struct op *ops, size_t count);
 /* Equal for lists whose bytes and shapes are the same too. */
 uint64_t rl_content_hash(const struct op *ops, size_t count);

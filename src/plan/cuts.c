@@ -7,7 +7,7 @@
 #include "plan/cost.h"
 
 /* Preparing the ops of a shorter first part takes less time than its cut would cost. */
-enum { FEWEST_FIRST_OPS = 15, FEWEST_LAST_OPS = 64 };
+enum { FEWEST_FIRST_OPS = 16, FEWEST_LAST_OPS = 64 };
 
 struct paths {
     double own;        /* the op's time */
@@ -60,8 +60,7 @@ static reel_status find_from(const struct op *ops, const struct conflicts *confl
 }
 
 reel_status rl_find_cut(const struct op *ops, size_t count, size_t before, const struct traits *traits, size_t *out) {
-    /* Two parts of one length could have one structure, and would then patch one graph back and forth. */
-    size_t first = MAX(before + 1, (size_t)FEWEST_FIRST_OPS);
+    size_t first = MAX(before, (size_t)FEWEST_FIRST_OPS);
     struct conflicts conflicts;
     *out = 0;
     if (before + count < FEWEST_OPS_TO_CUT || first + FEWEST_LAST_OPS > count) return REEL_OK;

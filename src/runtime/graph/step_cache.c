@@ -237,8 +237,7 @@ static UNLOCKS bool launch_as_graph(struct round *round) {
 
 /* The ops count as queued, so if they cannot be built or launched as a graph they still run. */
 reel_status rl_step_cache_run(struct step_cache *cache, struct ticket *ticket, const struct op *ops, size_t count,
-                              bool *out_is_hit) {
-    uint64_t structure = rl_structure_hash(ops, count);
+                              uint64_t structure, bool *out_is_hit) {
     struct round round = {cache, ticket, ++cache->rounds, ops, count, structure, .key = structure};
     bool is_launched = !cache->timeline->object.device->checking && launch_as_graph(&round);
     rl_guards_free(&round.revision.guards);

@@ -26,8 +26,9 @@ struct step_cache {
 /* `byte_limit` is as in reel_stream_options. */
 void rl_step_cache_init(struct step_cache *cache, struct timeline *timeline, size_t byte_limit);
 void rl_step_cache_free(struct step_cache *cache);
-/* Queues the ops, in the turn of a ticket that has claimed what they use. A hit is a kept graph that served. */
+/* Queues the ops, in the turn of a ticket that has claimed what they use. A hit is a kept graph that served.
+ * `structure` is a hash of their structure, and only lists with the same one share graphs. */
 UNLOCKS reel_status rl_step_cache_run(struct step_cache *cache, struct ticket *ticket, const struct op *ops,
-                                      size_t count, bool *out_is_hit);
+                                      size_t count, uint64_t structure, bool *out_is_hit);
 
 #endif

@@ -38,10 +38,11 @@ void rl_count_round(struct step_parts *parts) {
     parts->has_missed = false;
 }
 
+/* The hash includes the part's place, or else two parts with one structure would patch one graph back and forth. */
 static UNLOCKS reel_status run(struct step_parts *parts, struct ticket *ticket, const struct op *ops, size_t count,
-                               bool is_head) {
+                               uint64_t hash, bool is_head) {
     bool is_hit = false;
-    reel_status status = rl_step_cache_run(&parts->cache, ticket, ops, count, &is_hit);
+    reel_status status = rl_step_cache_run(&parts->cache, ticket, ops, count, hash, &is_hit);
     parts->has_missed |= !is_hit;
     if (!is_head) rl_count_round(parts);
     return status;
@@ -55,12 +56,12 @@ reel_status rl_run_part(struct step_parts *parts, struct ticket *ticket, struct 
     size_t count = recording->ops.count;
     bool is_head = rl_is_head(parts, part);
     for (size_t cut; !is_head && (cut = find_cut(parts, part, ops, count));) {
-        TRY(run(parts, ticket, ops, cut, true));
+        TRY(run(parts, ticket, ops, cut, rl_extend_structure_hash(part.before, ops, cut), true));
         ops += cut;
         count -= cut;
         part = (struct step_part){part.before + cut, rl_extend_structure_hash(part.before + cut, ops, count)};
     }
-    return count ? run(parts, ticket, ops, count, is_head) : REEL_OK;
+    return count ? run(parts, ticket, ops, count, part.hash, is_head) : REEL_OK;
 }
 
 void rl_step_parts_free(struct step_parts *parts) {

@@ -2,8 +2,8 @@
  * Its first round shows where it can be cut. In later rounds, each part but the last is a *head*, which is launched as
  * soon as its last op has been recorded:
  *
- *     Host    record 15, launch | record 16, launch | record 32, launch | record the rest, launch
- *     Device                    | 15 ops            | 16 ops            | 32 ops                  | the rest
+ *     Host    record 16, launch | record 16, launch | record 32, launch | record the rest, launch
+ *     Device                    | 16 ops            | 16 ops            | 32 ops                  | the rest
  *
  * Parts are known by hashes of their structure and place, so different steps can take turns on one stream. A cut is
  * never wrong, since the parts run in order. */

@@ -1,7 +1,7 @@
 /* Steps that are long enough to be launched in parts. */
 #include "conformance/rounds.h"
 
-enum { LONG = 300, PARTS = 5 }; /* a line of that many ops is cut after 15, 31, 63 and 127 */
+enum { LONG = 300, PARTS = 5 }; /* a line of that many ops is cut after 16, 32, 64 and 128 */
 
 struct line {
     struct fixture f;
@@ -45,17 +45,29 @@ TEST(the_head_of_a_long_step_is_launched_while_its_tail_is_recorded) {
     start = tally_now(line.f);
     CHECK_OK(reel_step_begin(line.f.stream));
     for (uint32_t head = 0, recorded = 0; head < PARTS - 1; head++) {
-        uint32_t end = (16U << head) - 1;
+        uint32_t end = 16U << head;
         extend(&line, end - recorded - 1, 0);
         CHECK_EQUAL(tally_since(line.f, start).launches, head);
         extend(&line, 1, 0);
         CHECK_EQUAL(tally_since(line.f, start).launches, head + 1);
         recorded = end;
     }
-    extend(&line, LONG - 127, 0);
+    extend(&line, LONG - 128, 0);
     CHECK_EQUAL(tally_since(line.f, start).launches, PARTS - 1);
     CHECK_OK(reel_step_end(line.f.stream));
     CHECK_EQUAL(read_word(line.f, line.word, 0), line.wanted);
+    fixture_close(line.f);
+}
+
+/* The last part is as long as the one before it. */
+TEST(parts_with_one_structure_have_a_graph_each) {
+    enum { OPS = 256 + 128 };
+    struct line line = new_line(fixture_open());
+    for (uint32_t round = 0; round < 3; round++) run_round(&line, OPS, round);
+    struct tally start = tally_now(line.f);
+    run_round(&line, OPS, 3);
+    struct tally tally = tally_since(line.f, start);
+    CHECK(tally.launches == PARTS + 1 && tally.builds == 0 && tally.patches == OPS / 4);
     fixture_close(line.f);
 }
 
@@ -81,7 +93,7 @@ TEST(a_step_is_not_cut_across_its_branches) {
 }
 
 TEST(steps_that_begin_alike_and_end_anywhere_take_turns) {
-    static const uint32_t lengths[] = {LONG, 5, 15, 31, 50, LONG + 1, 700, 127};
+    static const uint32_t lengths[] = {LONG, 5, 16, 32, 50, LONG + 1, 700, 128};
     struct line line = new_line(fixture_open());
     struct tally start = {0};
     for (uint32_t round = 0; round < 4; round++) {
